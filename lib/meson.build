@@ -1,0 +1,35 @@
+# One library a vendor library, so that a program loads only those it calls. Each folder adds its sources to a part.
+sources = {'runtime': []}
+foreach folder : ['core', 'device', 'engine', 'memory', 'runtime', 'blas', 'fft', 'random', 'graph']
+  subdir(folder)
+endforeach
+
+gpuok_private = include_directories('.')
+gpuok_libraries = {}
+foreach part, files : sources
+  if files.length() > 0
+    gpuok_libraries += {
+      part: library(
+        part == 'runtime' ? 'gpuok' : 'gpuok-' + part,
+        files,
+        include_directories: gpuok_private,
+        cpp_args: ['-fno-exceptions', '-fno-rtti', '-Wconversion', '-Wshadow', '-fno-semantic-interposition'],
+        dependencies: [gpuok_headers, threads, vendor[part]],
+        link_with: part == 'runtime' ? [] : gpuok_libraries['runtime'],
+        version: meson.project_version(),
+        install: true,
+      ),
+    }
+  endif
+endforeach
+
+linked = []
+vendors = []
+gpuok_objects = []
+foreach part, library : gpuok_libraries
+  linked += library
+  vendors += vendor[part]
+  gpuok_objects += library.extract_all_objects(recursive: false)
+endforeach
+gpuok_dep = declare_dependency(link_with: linked, dependencies: [gpuok_headers, threads, vendors])
+meson.override_dependency('gpuok', gpuok_dep)

@@ -1,0 +1,1 @@
+add_languages('cuda', native: false)
