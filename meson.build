@@ -29,7 +29,8 @@ cuda_headers = vendor['runtime'].partial_dependency(compile_args: true, includes
 # What any code that includes gpuok needs, whichever implementation of CUDA it links.
 gpuok_headers = declare_dependency(
   include_directories: 'include',
-  compile_args: '-Werror=unused-result',
+  # -Werror=unused-result, spelled so that Meson hands it to nvcc's host compiler and not to nvcc.
+  compile_args: '--warn-error=unused-result',
   dependencies: [expected, cuda_headers],
 )
 
@@ -37,4 +38,5 @@ subdir('lib')
 subdir('tests/sim')
 if get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
   subdir('tests')
+  subdir('docs/examples')
 endif
