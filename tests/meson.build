@@ -1,1 +1,49 @@
 add_languages('cuda', native: false)
+
+# For any target with .cu files: `cuda_args: kernel_args, override_options: kernel_options, link_language: 'cpp'`.
+kernel_args = ['-arch=' + get_option('gpu_arch')]
+kernel_options = ['cuda_std=c++20']
+
+test_headers = declare_dependency(
+  include_directories: [include_directories('.'), gpuok_private],
+  compile_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-DDOCTEST_CONFIG_USE_STD_HEADERS'],
+  dependencies: [gpuok_headers, threads, dependency('doctest', include_type: 'system')],
+)
+subdir('support')
+
+# Each folder adds {NAME: {'sources': ..., 'sim_sources': ..., 'dependencies': ..., 'timeout': ...}}, all optional.
+# `sources` are compiled once and linked into both test-NAME and test-NAME-sim, `sim_sources` only into the latter.
+suites = {'simulator': {'sim_sources': files('sim/self_test.cpp', 'sim/self_test_launch.cu')}}
+foreach folder : ['core', 'device', 'engine', 'memory', 'runtime', 'blas', 'fft', 'random', 'graph']
+  subdir(folder)
+endforeach
+
+foreach name, suite : suites
+  compiling = {'cuda_args': kernel_args, 'override_options': kernel_options}
+  running = {'protocol': 'tap', 'timeout': suite.get('timeout', 300)}
+  needs = [test_headers, suite.get('dependencies', [])]
+  cases = []
+  if suite.get('sources', []).length() > 0
+    cases = static_library('cases-' + name, suite['sources'], dependencies: needs, kwargs: compiling)
+    program = executable(
+      'test-' + name,
+      link_whole: [cases, support, support_gpu],
+      dependencies: [needs, gpuok_dep, vendor['runtime']],
+      link_language: 'cpp',
+    )
+    test(name, program, suite: 'gpu', kwargs: running)
+  endif
+  program = executable(
+    'test-' + name + '-sim',
+    suite.get('sim_sources', []),
+    link_whole: [cases, support, support_sim],
+    dependencies: [needs, gpuok_sim_dep],
+    link_language: 'cpp',
+    kwargs: compiling,
+  )
+  test(name + '-sim', program, suite: 'sim', kwargs: running)
+endforeach
+
+test('harness', find_program('support/harness_test.py'), args: [harness_probe, files('../.ci/count.py')], suite: 'sim')
+
+subdir('bench')

@@ -17,6 +17,9 @@ void skip(const char* reason);
 /// Runs after each case on the simulator, before the check for leaks, to give back what is only cached.
 extern void (*release_caches)();
 
+/// Spares the running case the check for leaks, as one with static owners needs.
+void allow_leaks();
+
 /// How many events, and streams on each device, may outlive the cases that made them.
 extern std::size_t kept_events;
 extern std::size_t kept_streams_per_device;

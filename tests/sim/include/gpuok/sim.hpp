@@ -11,6 +11,7 @@
 #include <string_view>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace gpuok::sim {
@@ -151,6 +152,12 @@ namespace detail {
 using Binder = std::function<std::function<void()>(const Launch&, void** arguments)>;
 void add_twin(const void* kernel, Binder binder, const KernelTraits& traits);
 
+template <class... Args, std::size_t... index>
+std::tuple<Launch, Args...> unpack(const Launch& launch, [[maybe_unused]] void** arguments,
+                                   std::index_sequence<index...>) {
+  return {launch, *static_cast<const Args*>(arguments[index])...};
+}
+
 /// Checks and notes an access, and returns the number of elements from its first to its last.
 std::size_t access(const void* first, Rectangle shape, std::size_t size, std::size_t alignment, bool write);
 
@@ -161,17 +168,17 @@ std::size_t access(const void* first, Rectangle shape, std::size_t size, std::si
 template <class... Args, class Body>
   requires std::is_invocable_v<const Body&, const Launch&, const Args&...>
 bool twin(void (*kernel)(Args...), Body body, const KernelTraits& traits = {}) {
-  auto bind = [body](const Launch& launch, [[maybe_unused]] void** arguments) -> std::function<void()> {
-    const std::tuple<Launch, Args...> copies{launch, *static_cast<const Args*>(*arguments++)...};
+  auto bind = [body](const Launch& launch, void** arguments) -> std::function<void()> {
+    const auto copies = detail::unpack<Args...>(launch, arguments, std::index_sequence_for<Args...>{});
     return [body, copies] { std::apply(body, copies); };
   };
   detail::add_twin(reinterpret_cast<const void*>(kernel), bind, traits);
   return true;
 }
 
-// A twin declares each access before it makes it. One that is out of bounds, misaligned, freed or on the wrong device
-// is a violation and a sticky fault, and ends the twin with an exception that it must not catch. Outside a twin these
-// declare an access by the host to pinned or managed memory.
+// A twin declares each access before it makes it. One that is out of bounds, misaligned or on the wrong device is a
+// violation and a sticky fault; one to freed memory is only a violation. All end the twin with an exception that it
+// must not catch. Outside a twin these declare an access by the host to pinned or managed memory.
 
 template <class T>
 std::span<const T> reads(const T* first, Rectangle shape) {

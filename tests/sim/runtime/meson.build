@@ -1,0 +1,12 @@
+sim_sources += files(
+  'allocate.cpp',
+  'calls.cpp',
+  'copy.cpp',
+  'device.cpp',
+  'errors.cpp',
+  'launch.cpp',
+  'memory.cpp',
+  'object.cpp',
+  'schedule.cpp',
+  'stream.cpp',
+)
