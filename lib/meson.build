@@ -4,6 +4,7 @@ foreach folder : ['core', 'device', 'engine', 'memory', 'runtime', 'blas', 'fft'
   subdir(folder)
 endforeach
 
+system = [threads, dependency('dl')]  # NVTX loads the profiler, if there is one.
 gpuok_private = include_directories('.')
 gpuok_libraries = {}
 foreach part, files : sources
@@ -13,8 +14,8 @@ foreach part, files : sources
         part == 'runtime' ? 'gpuok' : 'gpuok-' + part,
         files,
         include_directories: gpuok_private,
-        cpp_args: ['-fno-exceptions', '-fno-rtti', '-Wconversion', '-Wshadow', '-fno-semantic-interposition'],
-        dependencies: [gpuok_headers, threads, vendor[part]],
+        cpp_args: ['-fno-exceptions', '-DNDEBUG', '-Wconversion', '-Wshadow', '-fno-semantic-interposition'],
+        dependencies: [gpuok_headers, system, vendor[part]],
         link_with: part == 'runtime' ? [] : gpuok_libraries['runtime'],
         version: meson.project_version(),
         install: true,
@@ -31,5 +32,5 @@ foreach part, library : gpuok_libraries
   vendors += vendor[part]
   gpuok_objects += library.extract_all_objects(recursive: false)
 endforeach
-gpuok_dep = declare_dependency(link_with: linked, dependencies: [gpuok_headers, threads, vendors])
+gpuok_dep = declare_dependency(link_with: linked, dependencies: [gpuok_headers, system, vendors])
 meson.override_dependency('gpuok', gpuok_dep)

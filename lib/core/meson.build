@@ -1,0 +1,1 @@
+sources += {'runtime': sources['runtime'] + files('arithmetic.cpp', 'error.cpp', 'text.cpp')}

@@ -1,0 +1,13 @@
+sources += {
+  'runtime': sources['runtime'] + files(
+    'door.cpp',
+    'ledger.cpp',
+    'overlap.cpp',
+    'reclaim.cpp',
+    'shelf.cpp',
+    'slot.cpp',
+    'timeline.cpp',
+    'timeline_life.cpp',
+    'trace.cpp',
+  ),
+}

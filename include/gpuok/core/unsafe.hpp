@@ -1,0 +1,13 @@
+#pragma once
+
+namespace gpuok {
+
+/// The type of `unsafe`. It cannot be written as `{}`, so a search for the word finds every use.
+struct Unsafe {
+  explicit Unsafe() = default;
+};
+
+/// Marks a call whose safety rests on the caller. Raw pointers and native handles pass only through such calls.
+inline constexpr Unsafe unsafe;
+
+}  // namespace gpuok

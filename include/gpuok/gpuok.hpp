@@ -1,0 +1,16 @@
+#pragma once
+
+// All of gpuok but the opt-in headers, which include a vendor's or a third party's.
+
+#include "gpuok/core/arithmetic.hpp"
+#include "gpuok/core/chain.hpp"
+#include "gpuok/core/format.hpp"
+#include "gpuok/device/check.hpp"
+#include "gpuok/device/debug.hpp"
+#include "gpuok/device/device.hpp"
+#include "gpuok/device/scope.hpp"
+#include "gpuok/memory/pool.hpp"
+#include "gpuok/memory/reshape.hpp"
+#include "gpuok/memory/shared_buffers.hpp"
+#include "gpuok/runtime/stopwatch.hpp"
+#include "gpuok/runtime/stream.hpp"

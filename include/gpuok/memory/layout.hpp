@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "gpuok/core/tracking.hpp"
+
+namespace gpuok::detail {
+
+/// Any view, with its element type erased. Spans and vectors are single rows. Strides count elements; in a matrix one
+/// of them is 1.
+struct Layout {
+  Place place;
+  std::size_t element = 1;  ///< Bytes.
+  std::size_t rows = 0;
+  std::size_t cols = 0;
+  std::size_t row_stride = 0;
+  std::size_t col_stride = 1;
+  bool conjugated = false;
+  bool on_host = false;  ///< Ordinary memory, which has no slot.
+
+  [[nodiscard]] static Layout dense(const Place& place, std::size_t element, std::size_t count) noexcept {
+    return {place, element, 1, count, count, 1};
+  }
+  [[nodiscard]] static Layout host(const void* data, std::size_t element, std::size_t count) noexcept {
+    return {{nullptr, 0, static_cast<std::byte*>(const_cast<void*>(data))}, element, 1, count, count, 1, false, true};
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return rows * cols; }
+  [[nodiscard]] bool empty() const noexcept { return rows == 0 || cols == 0; }
+  [[nodiscard]] Layout transposed() const noexcept {
+    return {place, element, cols, rows, col_stride, row_stride, conjugated, on_host};
+  }
+  /// Whether a row's elements lie closer together than a column's, so that walking row by row follows the memory.
+  [[nodiscard]] bool by_rows() const noexcept {
+    return rows == 1 ? col_stride == 1 : cols == 1 ? row_stride != 1 : col_stride <= row_stride;
+  }
+
+  /// The exact bytes that the view names, for the door.
+  [[nodiscard]] Access access(Mode mode, const char* name = nullptr) const noexcept;
+
+  Result<Layout> block(const Call& call, std::size_t row, std::size_t col, std::size_t row_count,
+                       std::size_t col_count) const noexcept;
+  /// Rows of `col_count` elements, each `stride` after the last, over this dense row. `exact` requires that they use it
+  /// up.
+  Result<Layout> reshape(const Call& call, std::size_t row_count, std::size_t col_count, std::size_t stride,
+                         bool exact) const noexcept;
+};
+
+[[gnu::cold, nodiscard]] Failure slice_failure(const Call& call, const Place& place, std::size_t offset,
+                                               std::size_t count, std::size_t size) noexcept;
+
+/// How many elements of another type the bytes hold, if they suit it.
+Result<std::size_t> reinterpret(const Call& call, const Place& place, std::size_t bytes, std::size_t element,
+                                std::size_t alignment) noexcept;
+
+}  // namespace gpuok::detail

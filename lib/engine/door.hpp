@@ -1,0 +1,58 @@
+#pragma once
+
+#include <span>
+
+#include "engine/slot.hpp"
+#include "engine/timeline.hpp"
+
+namespace gpuok::engine {
+
+/// How an operation departs from the usual.
+struct Rules {
+  bool may_alias = false;   ///< An output may overlap other operands.
+  bool any_device = false;  ///< Operands may live on devices that the stream cannot touch, as in a copy.
+  bool bulk = false;        ///< A long transfer, which another stream is likely to wait for.
+  bool awaited = false;     ///< The host will wait for exactly this operation.
+  bool quiet = false;       ///< A piece of a call that has been traced already.
+  bool once = false;        ///< Not to be tried again after running out of memory.
+  bool user_code = false;   ///< It may touch globals that are not among its operands.
+};
+
+/// All that the engine needs to know about an operation.
+struct Operation {
+  const Call& call;
+  const StreamRef& stream;
+  std::span<const Access> operands;
+  Rules rules = {};
+};
+
+/// Turns operations into a graph instead of running them.
+class Recorder {
+ public:
+  /// The operands are checked and locked, and the device is current.
+  virtual Result<> record(const Operation& operation, Work work) noexcept = 0;
+
+  /// Sends this thread's operations to the recorder, or back to their streams if it is null.
+  static void install(Recorder* recorder) noexcept;
+
+ protected:
+  ~Recorder() = default;
+};
+
+/// The door that every operation goes through. It checks that the operands live, are within reach, are not borrowed and
+/// do not overlap; selects the device; makes the stream wait for conflicting work; runs `work`; and notes the uses.
+///
+/// `work` runs with the operands locked. It must not come through the door again, and should not wait for the GPU. It
+/// must queue on the stream that it is given, which in a recording is another. If it runs out of memory it is run again
+/// once the caches are empty.
+Result<> submit(const Operation& operation, Work work) noexcept;
+
+/// The door for the host's own reads and writes of pinned memory: waits for the conflicting work, then runs `work`.
+Result<> access_on_host(const Call& call, const Access& operand, detail::FunctionRef<void()> work) noexcept;
+
+/// The checks alone, for an operation that turns out to have nothing to do.
+inline Result<> submit_nothing(const Operation& operation) noexcept {
+  return submit(operation, [](cudaStream_t) { return Result<>(); });
+}
+
+}  // namespace gpuok::engine

@@ -1,0 +1,136 @@
+#include "engine/ledger.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "device/current.hpp"
+
+namespace gpuok::engine {
+
+void Ledger::Use::absorb(const Use& older) noexcept {
+  begin = std::min(begin, older.begin);
+  end = std::max(end, older.end);
+  count = std::max(count, older.count);
+  write = write || older.write;
+  followed = followed && older.followed;
+}
+
+Ledger::Use Ledger::use_of(Timeline* stream, std::uint64_t count, const Access& access) noexcept {
+  const auto begin = reinterpret_cast<std::uintptr_t>(access.place.address);
+  return {stream, count, begin, begin + access.bytes, access.mode != Mode::read, false};
+}
+
+void Ledger::reset(int new_device, Timeline* new_home) noexcept {
+  device = new_device;
+  home = new_home;
+  travelled.store(false, std::memory_order_relaxed);
+  uses_.truncate(0);
+  eager_ = 0;
+}
+
+Result<> Ledger::order_across(const Call& call, Timeline& stream, const Access& access) noexcept {
+  travelled.store(true, std::memory_order_relaxed);
+  const Use next = use_of(&stream, 0, access);
+  // Newest first, so that one wait covers a stream's older uses too.
+  for (std::size_t i = uses_.size(); i-- > 0;) {
+    const Use& use = uses_[i];
+    if (use.stream == &stream || !use.conflicts(next) || use.finished()) continue;
+    GPUOK_LET(waited, stream.follow(call, *use.stream, use.count));
+    // Memory that has crossed will cross again, and by then a late event would take in unrelated work.
+    constexpr std::uint8_t eager_uses = 8;
+    if (waited) eager_ = eager_uses;
+  }
+  return {};
+}
+
+bool Ledger::note(Timeline& stream, std::uint64_t count, const Access& access) noexcept {
+  Use next = use_of(&stream, count, access);
+  Use* const first = uses_.data();
+  Use* kept = first;
+  for (Use& use : uses_) {
+    // Whoever conflicts with a covered use also conflicts with the new one, which is ordered after it.
+    const bool covered = next.begin <= use.begin && use.end <= next.end;
+    if ((covered && (next.write || (!use.write && use.stream == &stream))) || use.finished()) continue;
+    if (use.stream != &stream && use.conflicts(next)) use.followed = true;
+    if (kept != &use) *kept = use;
+    ++kept;
+  }
+  uses_.truncate(static_cast<std::size_t>(kept - first));
+  if (uses_.size() >= exact_uses || !uses_.reserve(uses_.size() + 1)) [[unlikely]]
+    make_room(next);
+  uses_.push_reserved(next);
+
+  if (eager_ == 0) return false;
+  --eager_;
+  return true;
+}
+
+// A merged use conflicts with all that its parts did, so no hazard is lost. If the stream has no use to merge, this is
+// its first note since `order` reserved a place.
+void Ledger::make_room(Use& use) noexcept {
+  const auto mine = [&use](const Use& other) { return other.stream == use.stream; };
+  Use* const oldest = std::ranges::find_if(uses_, mine);
+  if (oldest == uses_.end()) return;
+  Use* const second = std::find_if(oldest + 1, uses_.end(), mine);
+  if (second == uses_.end() && uses_.reserve(uses_.size() + 1)) return;
+  (second != uses_.end() ? *second : use).absorb(*oldest);
+  uses_.take(static_cast<std::size_t>(oldest - uses_.begin()));
+}
+
+bool Ledger::only_on(const Timeline* stream) const noexcept {
+  return std::ranges::all_of(uses_, [stream](const Use& use) { return use.stream == stream || use.finished(); });
+}
+
+std::uint64_t Ledger::last_use_on(const Timeline& stream) const noexcept {
+  std::uint64_t latest = 0;
+  for (const Use& use : uses_) latest = std::max(latest, use.stream == &stream ? use.count : 0);
+  return latest;
+}
+
+Result<> Ledger::after_uses(const Call& call, device::State& state, Work work) noexcept {
+  const auto pending = [](const Use& use) { return !use.followed && !use.finished(); };
+  const Use* const any = std::ranges::find_if(uses_, pending);
+  Timeline* const last = any != uses_.end() ? any->stream : home;
+  const bool alone = last != nullptr && &last->device() == &state &&
+                     std::ranges::all_of(uses_, [&](const Use& use) { return use.stream == last || !pending(use); });
+  const StreamRef shared = alone ? last->share() : StreamRef();
+  Timeline& stream = shared.get() != nullptr ? *shared.get() : Timeline::janitor(state);
+
+  device::Current current;
+  GPUOK_TRY(current.select(call, state));
+  for (const Use& use : std::views::reverse(uses_)) {
+    if (use.stream != &stream && pending(use)) GPUOK_TRY(stream.follow(call, *use.stream, use.count).map([](bool) {}));
+  }
+  GPUOK_TRY(work(stream.native()));
+  stream.advance();
+  return {};
+}
+
+Ledger::Moment Ledger::last_conflict(const Access& access) const noexcept {
+  const Use next = use_of(nullptr, 0, access);
+  for (const Use& use : std::views::reverse(uses_)) {
+    if (use.conflicts(next) && !use.finished()) return {use.stream, use.count};
+  }
+  return {};
+}
+
+Ledger::Moment Ledger::blocker(Mode mode) noexcept {
+  const core::Locked locked(lock);
+  return last_conflict({{}, SIZE_MAX, mode});
+}
+
+Result<> Ledger::wait(const Call& call, Mode mode) noexcept {
+  for (Moment use = blocker(mode); use.stream != nullptr; use = blocker(mode))
+    GPUOK_TRY(use.stream->wait(call, use.count));
+  return {};
+}
+
+Result<bool> Ledger::poll(const Call& call) noexcept {
+  for (Moment use = blocker(Mode::write); use.stream != nullptr; use = blocker(Mode::write)) {
+    GPUOK_LET(done, use.stream->poll(call, use.count));
+    if (!done) return false;
+  }
+  return true;
+}
+
+}  // namespace gpuok::engine

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "core/list.hpp"
+#include "core/lock.hpp"
+#include "engine/timeline.hpp"
+#include "gpuok/core/function_ref.hpp"
+#include "gpuok/core/tracking.hpp"
+
+namespace gpuok::engine {
+
+using detail::Access;
+using detail::Mode;
+
+/// A vendor call, given the stream to queue on. The stream's device is current.
+using Work = detail::FunctionRef<Result<>(cudaStream_t)>;
+
+/// The unfinished uses of a piece of memory. It stays with the memory from one owner to the next, so a cached block
+/// needs no wait when it is dropped: its next user is ordered like any other.
+class Ledger {
+ public:
+  static constexpr int any_device = -1;
+
+  // The lock guards all that follows, except where a function says that it takes it.
+  core::Lock lock;
+  int device = any_device;
+  /// The stream that allocated the memory, if one did.
+  Timeline* home = nullptr;
+  /// Whether any other stream has used it. May be read without the lock, as a hint.
+  std::atomic<bool> travelled{false};
+  /// The host's guards.
+  std::uint32_t readers = 0;
+  bool writer = false;
+
+  /// Forgets all, for new memory.
+  void reset(int new_device, Timeline* new_home) noexcept;
+
+  /// Makes `stream` wait for the uses that conflict with `access`, and makes room to note it.
+  Result<> order(const Call& call, Timeline& stream, const Access& access) noexcept {
+    if (!uses_.reserve(uses_.size() + 1)) [[unlikely]]
+      return call.no_host_memory();
+    if (&stream == home && !travelled.load(std::memory_order_relaxed)) [[likely]]
+      return {};
+    return order_across(call, stream, access);
+  }
+
+  /// Notes an access that was ordered and is now queued. Says whether another stream is likely to wait for it soon.
+  bool note(Timeline& stream, std::uint64_t count, const Access& access) noexcept;
+
+  /// Whether all unfinished uses, if any, are on that stream.
+  [[nodiscard]] bool only_on(const Timeline* stream) const noexcept;
+
+  struct Moment {
+    Timeline* stream = nullptr;
+    std::uint64_t count = 0;
+  };
+  /// The latest unfinished use that conflicts with the access. Its stream is null if there is none.
+  [[nodiscard]] Moment last_conflict(const Access& access) const noexcept;
+
+  /// The count of the stream's latest use, or 0.
+  [[nodiscard]] std::uint64_t last_use_on(const Timeline& stream) const noexcept;
+
+  /// Queues `work` after all uses, on a stream that this holds up no further.
+  Result<> after_uses(const Call& call, device::State& state, Work work) noexcept;
+
+  /// Blocks until the host may touch the memory in that mode. Takes the lock, but not while it waits.
+  Result<> wait(const Call& call, Mode mode) noexcept;
+  /// Whether all uses are done, after asking CUDA. Takes the lock.
+  Result<bool> poll(const Call& call) noexcept;
+
+ private:
+  struct Use {
+    Timeline* stream;
+    std::uint64_t count;
+    std::uintptr_t begin;
+    std::uintptr_t end;
+    bool write;
+    bool followed;  // A later use on another stream is ordered after this one.
+
+    [[nodiscard]] bool finished() const noexcept { return stream->finished(count); }
+    [[nodiscard]] bool conflicts(const Use& other) const noexcept {
+      return (write || other.write) && begin < other.end && other.begin < end;
+    }
+    void absorb(const Use& older) noexcept;
+  };
+  /// Past this many uses, a stream's oldest ones are merged.
+  static constexpr std::size_t exact_uses = 128;
+
+  static Use use_of(Timeline* stream, std::uint64_t count, const Access& access) noexcept;
+  Result<> order_across(const Call& call, Timeline& stream, const Access& access) noexcept;
+  void make_room(Use& use) noexcept;
+  /// `last_conflict` for all of the memory. Takes the lock.
+  Moment blocker(Mode mode) noexcept;
+
+  core::List<Use, 4> uses_;  // Oldest first.
+  std::uint8_t eager_ = 0;   // How many more uses get an event at once.
+};
+
+}  // namespace gpuok::engine

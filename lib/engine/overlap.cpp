@@ -1,0 +1,101 @@
+#include "engine/overlap.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+
+#include "core/list.hpp"
+
+namespace gpuok::engine {
+
+using detail::Access;
+using detail::Call;
+
+namespace {
+
+std::uintptr_t begin_of(const Access& access) noexcept {
+  return reinterpret_cast<std::uintptr_t>(access.place.address);
+}
+std::uintptr_t end_of(const Access& access) noexcept { return begin_of(access) + access.bytes; }
+bool written(const Access& access) noexcept { return access.mode == detail::Mode::write; }
+
+bool touches(const Access& access, std::uintptr_t begin, std::uintptr_t end) noexcept {
+  begin = std::max(begin, begin_of(access));
+  end = std::min(end, end_of(access));
+  if (begin >= end) return false;
+  if (access.pitch == 0) return true;
+  const std::size_t into_line = (begin - begin_of(access)) % access.pitch;
+  return into_line < access.width || end - begin > access.pitch - into_line;
+}
+
+detail::Failure overlap_failure(const Call& call, std::span<const Access> operands, const Access& a,
+                                const Access& b) noexcept {
+  const Access& output = written(a) ? a : b;
+  const Access& other = written(a) ? b : a;
+  return call.fail(ErrorKind::overlap, "%s (%zu bytes) shares memory with %s (%zu bytes, starting %td bytes after it)",
+                   OperandName(operands, output).text, output.bytes, OperandName(operands, other).text, other.bytes,
+                   static_cast<std::ptrdiff_t>(begin_of(other) - begin_of(output)));
+}
+
+/// For batches: only operands whose covering ranges meet are compared, and never two that are only read.
+Result<> check_sorted(const Call& call, std::span<const Access> operands) noexcept {
+  core::List<const Access*> all;
+  core::List<const Access*> outputs;
+  if (!all.reserve(operands.size()) || !outputs.reserve(operands.size())) return call.no_host_memory();
+  for (const Access& access : operands) all.push_reserved(&access);
+  std::ranges::sort(all, {}, [](const Access* access) { return begin_of(*access); });
+  for (const Access* access : all) {
+    if (written(*access)) outputs.push_reserved(access);
+  }
+  std::size_t outputs_passed = 0;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const Access& access = *all[i];
+    if (written(access)) ++outputs_passed;
+    const std::span<const Access* const> later =
+        written(access) ? std::span(all).subspan(i + 1) : std::span(outputs).subspan(outputs_passed);
+    for (const Access* other : later) {
+      if (begin_of(*other) >= end_of(access)) break;
+      if (overlaps(access, *other)) return overlap_failure(call, operands, access, *other);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+bool overlaps(const Access& a, const Access& b) noexcept {
+  if (begin_of(a) >= end_of(b) || begin_of(b) >= end_of(a)) return false;
+  if (a.pitch == 0) return touches(b, begin_of(a), end_of(a));
+  if (b.pitch == 0 || b.pitch > a.pitch) return overlaps(b, a);
+  // Walk the lines of the sparser one. With equal pitches the pattern repeats after the first whole line.
+  const std::uintptr_t skipped = begin_of(b) > begin_of(a) ? (begin_of(b) - begin_of(a)) / a.pitch * a.pitch : 0;
+  const std::uintptr_t first = begin_of(a) + skipped;
+  std::uintptr_t end = std::min(end_of(a), end_of(b));
+  if (a.pitch == b.pitch) end = std::min(end, first + 3 * a.pitch);
+  for (std::uintptr_t line = first; line < end; line += a.pitch) {
+    if (touches(b, line, line + a.width)) return true;
+  }
+  return false;
+}
+
+Result<> check_disjoint(const Call& call, std::span<const Access> operands) noexcept {
+  constexpr std::size_t few = 12;
+  if (operands.size() > few) return check_sorted(call, operands);
+  for (const Access& output : operands) {
+    if (!written(output)) continue;
+    for (const Access& other : operands) {
+      if (&other != &output && overlaps(output, other)) return overlap_failure(call, operands, output, other);
+    }
+  }
+  return {};
+}
+
+OperandName::OperandName(std::span<const Access> operands, const Access& operand) noexcept {
+  if (operand.name != nullptr) {
+    std::snprintf(text, sizeof text, "%s", operand.name);
+  } else {
+    std::snprintf(text, sizeof text, "operand %td", &operand - operands.data() + 1);
+  }
+}
+
+}  // namespace gpuok::engine

@@ -1,0 +1,143 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "core/list.hpp"
+#include "core/lock.hpp"
+#include "device/state.hpp"
+#include "gpuok/core/tracking.hpp"
+
+namespace gpuok::core {
+class Text;
+}
+
+namespace gpuok::engine {
+
+using detail::Call;
+using detail::StreamRef;
+
+/// Something that a higher layer keeps for each timeline, and that must know when a stream comes and goes.
+class Attachment {
+ public:
+  virtual Result<> stream_closing(const Call& call) noexcept = 0;
+
+ protected:
+  ~Attachment() = default;
+};
+
+/// Counts the operations of a stream, and turns a count into an event when someone must wait for it.
+///
+/// A timeline is never freed. Once its stream is gone and its work is done it serves a new stream, and the count goes
+/// on rising, so a (timeline, count) pair stays meaningful for ever and needs no reference.
+class Timeline {
+ public:
+  /// A new stream of the library's.
+  static Result<StreamRef> create(const Call& call, device::State& device, int priority) noexcept;
+  /// A stream that someone else owns. `id` is from `cudaStreamGetId`.
+  static Result<StreamRef> borrow(const Call& call, device::State& device, cudaStream_t stream,
+                                  unsigned long long id) noexcept;
+  /// The device's private stream, for frees that must wait for several streams. It exists once any stream of the device
+  /// does.
+  static Timeline& janitor(const device::State& device) noexcept;
+  /// All timelines, through `next()`.
+  static Timeline* first() noexcept;
+  [[nodiscard]] Timeline* next() const noexcept { return next_; }
+  /// Whether more than one stream exists.
+  static bool several() noexcept { return open_count_.load(std::memory_order_relaxed) > 1; }
+
+  [[nodiscard]] device::State& device() const noexcept { return device_; }
+  [[nodiscard]] std::size_t index() const noexcept { return index_; }
+  /// These two need a reference.
+  [[nodiscard]] cudaStream_t native() const noexcept { return native_; }
+  [[nodiscard]] bool borrowed() const noexcept { return borrowed_.load(std::memory_order_relaxed); }
+  /// From now on the stream is someone else's to destroy.
+  void disown() noexcept { borrowed_.store(true); }
+
+  /// Another reference, or an empty one if the stream is gone.
+  StreamRef share() noexcept { return StreamRef(core::try_increment(references_) ? this : nullptr); }
+  /// Gives up a reference; the last one ends the stream.
+  Result<> release(const Call& call) noexcept;
+
+  /// Counts an operation. Call it after the operation is queued, so that any event recorded later covers it.
+  std::uint64_t advance() noexcept { return issued_.fetch_add(1, std::memory_order_acq_rel) + 1; }
+  [[nodiscard]] std::uint64_t issued() const noexcept { return issued_.load(std::memory_order_acquire); }
+  /// Whether the host knows that the operation is done.
+  [[nodiscard]] bool finished(std::uint64_t count) const noexcept {
+    return count <= completed_.load(std::memory_order_acquire);
+  }
+  void note_finished(std::uint64_t count) noexcept { core::raise_to(completed_, count); }
+
+  /// Records an event now, so that later waits need not include later work.
+  Result<> mark(const Call& call) noexcept;
+  /// Makes this stream, whose device must be current, wait for an operation of another. Says whether that took a wait.
+  Result<bool> follow(const Call& call, Timeline& producer, std::uint64_t count) noexcept;
+  /// Blocks until the operation is done.
+  Result<> wait(const Call& call, std::uint64_t count) noexcept;
+  Result<bool> poll(const Call& call, std::uint64_t count) noexcept;
+  /// Blocks until the stream is idle. Needs a reference, and no event.
+  Result<> synchronize(const Call& call) noexcept;
+
+  /// Keeps the last few operations, to name them after a fault.
+  void remember(const Call& call, std::uint64_t count) noexcept;
+  void describe_unfinished(core::Text& text) const noexcept;
+
+  std::atomic<Attachment*> attachment{nullptr};
+  /// How many host callbacks have come due, and how many of those have returned.
+  std::atomic<std::uint64_t> callbacks_due{0};
+  std::atomic<std::uint64_t> callbacks_done{0};
+
+ private:
+  struct Mark {
+    std::uint64_t count;
+    cudaEvent_t event;
+  };
+  struct Memory {
+    std::atomic<std::uint64_t> count{0};
+    std::atomic<const char*> name{nullptr};
+    std::atomic<Where> where{Where()};
+  };
+  static constexpr std::size_t max_marks = 256;
+  static constexpr std::size_t history_length = 32;
+
+  Timeline(device::State& device, std::size_t index) noexcept : device_(device), index_(index) {}
+  static Result<Timeline*> vacant(const Call& call, device::State& device, unsigned long long foreign_id) noexcept;
+  static Result<Timeline*> with_new_stream(const Call& call, device::State& device, int priority) noexcept;
+  static Result<> ensure_janitor(const Call& call, device::State& device) noexcept;
+  void begin(cudaStream_t stream, bool borrowed) noexcept;
+  Result<> end(const Call& call) noexcept;
+  void retire() noexcept;
+
+  /// The earliest event that covers the operation, recorded now if there is none.
+  Result<Mark> cover(const Call& call, std::uint64_t count) noexcept;
+
+  static constinit std::atomic<std::size_t> open_count_;
+
+  device::State& device_;
+  const std::size_t index_;
+  Timeline* next_ = nullptr;
+  Timeline* next_retired_ = nullptr;
+  cudaStream_t native_ = nullptr;
+  std::atomic<bool> borrowed_{false};
+  unsigned long long foreign_id_ = 0;  // One more than the id of the last stream that was borrowed, or 0.
+  std::atomic<std::uint32_t> references_{0};
+
+  std::atomic<std::uint64_t> issued_{0};
+  std::atomic<std::uint64_t> completed_{0};
+  std::atomic<std::size_t> remembered_{0};
+  std::array<Memory, history_length> history_;
+
+  core::Lock lock_;                    // A leaf: nothing else is taken while it is held.
+  core::List<Mark, 2> marks_;          // By rising count.
+  core::List<std::uint64_t, 8> seen_;  // By timeline index: the count that this stream already waits for.
+};
+
+/// The stream of a call, or `expired` if it was moved from.
+inline Result<Timeline*> timeline_of(const Call& call, const StreamRef& stream) noexcept {
+  if (stream.get() == nullptr) [[unlikely]]
+    return call.moved_from("the stream or handle");
+  return stream.get();
+}
+
+}  // namespace gpuok::engine

@@ -1,0 +1,257 @@
+// Ordinary memory never reaches CUDA, which promises neither to be done with it on return nor to return early, and
+// which copies it on one thread. It travels in pieces through pinned chunks, each piece through the door on its own, so
+// that nothing waits while it holds a lock.
+
+#include "memory/transfer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <chrono>
+#include <optional>
+
+#include "device/process.hpp"
+#include "engine/door.hpp"
+#include "gpuok/memory/host_buffer.hpp"
+#include "gpuok/memory/shared_buffers.hpp"
+#include "memory/device_pool.hpp"
+#include "memory/host_side.hpp"
+#include "memory/staging.hpp"
+#include "memory/workers.hpp"
+
+namespace gpuok::memory {
+
+struct Tuning {
+  std::size_t piece = 0, threads = 0, stream_from = 4 * core::mib;
+};
+Tuning tuning;
+
+namespace {
+
+using core::kib;
+using core::mib;
+using detail::Mode;
+using detail::StreamRef;
+
+/// How a transfer of some size is cut up and shared out.
+struct Plan {
+  std::size_t piece_bytes;
+  std::size_t threads;
+
+  static Plan for_size(std::size_t bytes) noexcept {
+    if (tuning.piece != 0) return {tuning.piece, tuning.threads};
+    if (bytes <= 256 * kib) return {256 * kib, 1};
+    const std::size_t threads = std::clamp<std::size_t>(bytes / (512 * kib), 1, worker_limit() + 1);
+    return {std::clamp(std::bit_floor(bytes / threads / 2), 256 * kib, Stage::chunk_bytes), threads};
+  }
+};
+
+class Transfer {
+ public:
+  Transfer(const Call& call, const StreamRef& stream, const HostSide& host, const Plane& plane,
+           Direction direction) noexcept
+      : call_(call),
+        stream_(stream),
+        host_(host),
+        plane_(plane),
+        direction_(direction),
+        plan_(Plan::for_size(plane.bytes())),
+        per_line_(core::ceil_div(plane.width, plan_.piece_bytes)),
+        lines_each_(std::max<std::size_t>(plan_.piece_bytes / plane.width, 1)),
+        pieces_(per_line_ * core::ceil_div(plane.height, lines_each_)) {}
+
+  Result<> run() noexcept {
+    if (device::activity.recording) [[unlikely]]
+      return record();
+    if (plane_.place.slot->space.load(std::memory_order_relaxed) == engine::Space::pinned) return by_the_host();
+    if (pieces_ == 1) return in_one_piece();
+
+    const detail::Access whole = tracked(plane_);
+    GPUOK_TRY(engine::submit_nothing({call_, stream_, {&whole, 1}, {.quiet = direction_ == Direction::seed}}));
+    // A copy that outlasts its chunks will wait for the stream's earlier work in any case. One thread is enough for
+    // that.
+    if (plane_.bytes() > (uploading() ? 2 * plan_.threads * plan_.piece_bytes : 8 * mib))
+      GPUOK_TRY(timeline().synchronize(call_));
+    run_together(plan_.threads - 1, [this] { take_part(false); });
+    if (next_.load() < pieces_) take_part(true);
+    if (failure_) return detail::Failure(*failure_);
+    return {};
+  }
+
+ private:
+  [[nodiscard]] bool uploading() const noexcept { return direction_ != Direction::download; }
+  [[nodiscard]] Timeline& timeline() const noexcept { return *stream_.get(); }
+  [[nodiscard]] Piece everything() const noexcept { return {0, plane_.height, 0, plane_.width}; }
+  [[nodiscard]] detail::Access tracked(const Plane& part) const noexcept {
+    return uploading() ? part.access(Mode::write, "the destination") : part.access(Mode::read, "the source");
+  }
+
+  /// Pieces are whole lines, or parts of one line if that is too long.
+  std::optional<Piece> next_piece() noexcept {
+    const std::size_t index = next_.fetch_add(1);
+    if (index >= pieces_) return std::nullopt;
+    const std::size_t line = index / per_line_ * lines_each_;
+    const std::size_t offset = index % per_line_ * plan_.piece_bytes;
+    return Piece{line, std::min(lines_each_, plane_.height - line), offset,
+                 std::min(plan_.piece_bytes, plane_.width - offset)};
+  }
+
+  /// Queues the copy of a piece to or from densely packed host memory, which `holder` names if it is tracked.
+  Result<> queue(const Piece& piece, std::byte* packed, const detail::Access* holder, engine::Rules rules) noexcept {
+    const Plane part = plane_.part(piece.line, piece.lines, piece.offset, piece.width);
+    const Plane host{{nullptr, 0, packed}, piece.width, piece.lines, piece.width};
+    const std::array operands{tracked(part), holder != nullptr ? *holder : detail::Access{}};
+    rules.quiet = rules.quiet || direction_ == Direction::seed;
+    return engine::submit(
+        {call_, stream_, {operands.data(), holder != nullptr ? 2U : 1U}, rules}, [&](cudaStream_t native) {
+          return copy_plane(call_, timeline().device(), uploading() ? host : part, uploading() ? part : host, native);
+        });
+  }
+
+  /// Starts a piece on its way. For a download, `finish` must follow.
+  Result<> start(const Piece& piece, const Stage& stage, const engine::Rules& rules) noexcept {
+    if (uploading()) host_.gather(piece, stage.data(), piece.width, plane_.bytes() >= tuning.stream_from);
+    const detail::Access holder = stage.access();
+    return queue(piece, stage.data(), &holder, rules);
+  }
+
+  Result<> finish(const Piece& piece, const Stage& stage) noexcept {
+    GPUOK_TRY(stage.wait(call_, timeline()));
+    if (!uploading()) host_.scatter(piece, stage.data(), piece.width);
+    return {};
+  }
+
+  /// If all chunks are busy, those of this stream come free by waiting for it. Other streams are never waited for.
+  Result<Stage> acquire(std::size_t bytes, bool insist) noexcept {
+    GPUOK_LET(stage, Stage::acquire(call_, timeline().device(), bytes));
+    if (stage || !insist) return stage;
+    GPUOK_TRY(timeline().synchronize(call_));
+    return Stage::acquire(call_, timeline().device(), bytes);
+  }
+
+  Result<> in_one_piece() noexcept {
+    GPUOK_LET(stage, acquire(plane_.bytes(), true));
+    if (!stage) return unstaged(everything(), {});
+    GPUOK_TRY(start(everything(), stage, {.bulk = uploading() && plane_.bytes() >= 128 * kib}));
+    if (uploading()) return {};
+    GPUOK_TRY(timeline().synchronize(call_));
+    return finish(everything(), stage);
+  }
+
+  /// With no chunk to be had, CUDA stages the piece, and the call waits.
+  Result<> unstaged(const Piece& piece, const engine::Rules& rules) noexcept {
+    GPUOK_LET(packed, HostBuffer<std::byte>::uninit(piece.bytes(), call_.where));
+    if (uploading()) host_.gather(piece, packed.data(), piece.width, false);
+    const Result<> queued = queue(piece, packed.data(), nullptr, rules);
+    GPUOK_TRY(timeline().synchronize(call_));
+    if (queued && !uploading()) host_.scatter(piece, packed.data(), piece.width);
+    return queued;
+  }
+
+  /// One thread's part: it copies one piece on the host while the GPU moves its other.
+  Result<> pump(bool insist) noexcept {
+    struct Lane {
+      Stage stage;
+      std::optional<Piece> piece;
+    };
+    std::array<Lane, 2> lanes;
+    for (std::size_t turn = 0; next_.load() < pieces_; turn ^= 1U) {
+      if (!lanes[turn].stage) {
+        GPUOK_LET(stage, acquire(plan_.piece_bytes, insist && turn == 0));
+        lanes[turn].stage = std::move(stage);
+      }
+      Lane& lane = lanes[turn].stage ? lanes[turn] : lanes[0];
+      if (!lane.stage && !insist) break;
+      if (lane.piece) GPUOK_TRY(finish(*lane.piece, lane.stage));
+      lane.piece = next_piece();
+      if (!lane.piece) break;
+      if (lane.stage) {
+        GPUOK_TRY(start(*lane.piece, lane.stage, {.awaited = true, .quiet = true}));
+      } else {
+        GPUOK_TRY(unstaged(*lane.piece, {.quiet = true}));
+        lane.piece.reset();
+      }
+    }
+    if (uploading()) return {};
+    if (lanes[0].piece && lanes[1].piece &&
+        std::tie(lanes[1].piece->line, lanes[1].piece->offset) <
+            std::tie(lanes[0].piece->line, lanes[0].piece->offset)) {
+      std::swap(lanes[0], lanes[1]);
+    }
+    for (const Lane& lane : lanes) {
+      if (lane.piece) GPUOK_TRY(finish(*lane.piece, lane.stage));
+    }
+    return {};
+  }
+
+  void take_part(bool insist) noexcept {
+    const Result<> pumped = pump(insist);
+    if (pumped) return;
+    next_.store(pieces_);
+    const core::Locked locked(lock_);
+    if (!failure_) failure_ = pumped.error();
+  }
+
+  /// Pinned memory is the host's own.
+  Result<> by_the_host() noexcept {
+    const auto share = [this] {
+      while (const std::optional<Piece> piece = next_piece()) {
+        std::byte* const pinned = plane_.part(piece->line, piece->lines, piece->offset, piece->width).place.address;
+        uploading() ? host_.gather(*piece, pinned, plane_.pitch, false) : host_.scatter(*piece, pinned, plane_.pitch);
+      }
+    };
+    return engine::access_on_host(call_, tracked(plane_), [&] { run_together(plan_.threads - 1, share); });
+  }
+
+  /// A replay must not read the user's memory again, so the graph gets a snapshot to keep.
+  Result<> record() noexcept {
+    if (!uploading()) {
+      return call_.fail(ErrorKind::unsupported, "a copy to ordinary memory cannot be recorded; copy to a PinnedBuffer");
+    }
+    GPUOK_LET(snapshot, detail::allocate_pinned(call_, plane_.bytes(), 1));
+    host_.gather(everything(), snapshot.place().address, plane_.width, false);
+    const detail::Access holder{snapshot.place(), plane_.bytes(), Mode::read, "a snapshot"};
+    return queue(everything(), snapshot.place().address, &holder, {});
+  }
+
+  const Call& call_;
+  const StreamRef& stream_;
+  const HostSide host_;
+  const Plane plane_;
+  const Direction direction_;
+  const Plan plan_;
+  const std::size_t per_line_;
+  const std::size_t lines_each_;
+  const std::size_t pieces_;
+
+  std::atomic<std::size_t> next_{0};
+  core::Lock lock_;
+  std::optional<GpuError> failure_;
+};
+
+}  // namespace
+
+Result<> transfer(const Call& call, const StreamRef& stream, const Layout& host, const Layout& tracked,
+                  Direction direction) noexcept {
+  GPUOK_TRY(device::admit_outside_foreign(call));
+  GPUOK_LET(timeline, engine::timeline_of(call, stream));
+  const auto start = std::chrono::steady_clock::now();
+
+  const bool by_rows = tracked.by_rows();
+  const HostSide side(by_rows ? host : host.transposed());
+  Plane plane = Plane::rows_of(by_rows ? tracked : tracked.transposed());
+  if (plane.dense() && side.dense(plane.width)) plane = plane.as_line();
+  const bool leaves_the_host = plane.place.slot->space.load(std::memory_order_relaxed) != engine::Space::pinned;
+  GPUOK_TRY(Transfer(call, stream, side, plane, direction).run());
+
+  if (direction != Direction::seed && leaves_the_host) {
+    DevicePool& pool = DevicePool::of(timeline->device().index);
+    Traffic& traffic = direction == Direction::upload ? pool.uploads : pool.downloads;
+    traffic.bytes += plane.bytes();
+    traffic.nanoseconds +=
+        static_cast<std::uint64_t>(std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count());
+  }
+  return {};
+}
+
+}  // namespace gpuok::memory

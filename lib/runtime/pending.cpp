@@ -1,0 +1,29 @@
+#include "gpuok/runtime/pending.hpp"
+
+#include "device/process.hpp"
+#include "engine/slot.hpp"
+#include "gpuok/memory/shared_buffers.hpp"
+
+namespace gpuok::detail {
+
+Result<Arrival> Arrival::start(const Call& call, const StreamRef& stream, const Layout& source) noexcept {
+  GPUOK_TRY(device::admit_unrecordable(call));
+  GPUOK_LET(pinned, allocate_pinned(call, source.cols, source.element));
+  const Layout landing = Layout::dense(pinned.place(), source.element, source.cols);
+  GPUOK_TRY(copy(call, stream, source, landing));
+  GPUOK_TRY(stream.get()->mark(call));  // So that waiting for it does not wait for later work.
+  return Arrival(stream, std::move(pinned), landing);
+}
+
+Result<bool> Arrival::is_ready(const Call& call) const noexcept {
+  GPUOK_TRY(device::admit_unrecordable(call));
+  if (stream_.get() == nullptr) return call.moved_from("the pending result");
+  return pinned_.place().slot->ledger.poll(call);
+}
+
+Result<> Arrival::collect(const Call& call, void* into) const noexcept {
+  if (stream_.get() == nullptr) return call.moved_from("the pending result");
+  return download(call, stream_, landing_, into);
+}
+
+}  // namespace gpuok::detail
