@@ -272,6 +272,29 @@ TEST_CASE_FIXTURE(Rig, "a thousand streams pass on a hundred thousand allocation
   for (auto& stream : streams) OK(cudaStreamDestroy(stream));
 }
 
+TEST_CASE("threads share the simulator") {
+  const Rig rigs[4];
+  std::atomic<int> right = 0;
+  std::vector<std::jthread> threads;
+  threads.reserve(std::size(rigs));
+  for (const Rig& rig : rigs) {
+    threads.emplace_back([&] {
+      const auto count = [](cudaStream_t, cudaError_t, void* sum) { ++*static_cast<std::atomic<int>*>(sum); };
+      for (char value = 0; value < 100; ++value) {
+        cudaMemsetAsync(rig.device, value, 8, rig.a);
+        cudaStreamAddCallback(rig.a, count, &right, 0);
+        cudaEventRecord(rig.event, rig.a);
+        cudaStreamWaitEvent(rig.b, rig.event, 0);
+        cudaMemcpyAsync(rig.pinned, rig.device, 8, cudaMemcpyDefault, rig.b);
+        value % 2 == 0 ? cudaStreamSynchronize(rig.b) : cudaDeviceSynchronize();
+        right += rig.pinned[7] == value ? 1 : 0;
+      }
+    });
+  }
+  threads.clear();
+  CHECK(right == 800);
+}
+
 TEST_CASE("a fault is sticky, and still reaches callbacks") {
   IN_OWN_PROCESS();
   const Rig rig;

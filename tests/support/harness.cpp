@@ -103,9 +103,11 @@ Child run_child(std::initializer_list<const char*> environment) {
   const std::string program = std::filesystem::read_symlink("/proc/self/exe");
   const std::string name = "--test-case=" + escaped(run.current->m_name, ",");
   const std::string file = "--source-file=" + escaped(run.current->m_file.c_str(), ",");
-  std::vector<const char*> command{"env"};
-  command.insert(command.end(), environment);
-  command.insert(command.end(), {program.c_str(), child_flag, name.c_str(), file.c_str(), "--case-sensitive", nullptr});
+  std::vector<const char*> command;
+  command.push_back("env");
+  for (const char* variable : environment) command.push_back(variable);
+  for (const char* word : {program.c_str(), child_flag, name.c_str(), file.c_str(), "-cs"}) command.push_back(word);
+  command.push_back(nullptr);
 
   const int output = memfd_create("output", MFD_CLOEXEC);
   posix_spawn_file_actions_t actions;
