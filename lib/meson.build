@@ -14,10 +14,11 @@ foreach part, files : sources
         part == 'runtime' ? 'gpuok' : 'gpuok-' + part,
         files,
         include_directories: gpuok_private,
-        cpp_args: ['-fno-exceptions', '-DNDEBUG', '-Wconversion', '-Wshadow', '-fno-semantic-interposition'],
+        cpp_args: ['-fno-exceptions', '-Wconversion', '-Wshadow', '-fno-semantic-interposition'],
         dependencies: [gpuok_headers, system, vendor[part]],
         link_with: part == 'runtime' ? [] : gpuok_libraries['runtime'],
         version: meson.project_version(),
+        override_options: 'b_ndebug=true',  # An assertion would abort.
         install: true,
       ),
     }

@@ -46,4 +46,5 @@ endforeach
 
 test('harness', find_program('support/harness_test.py'), args: [harness_probe, files('../.ci/count.py')], suite: 'sim')
 
+subdir('compile_fail')
 subdir('bench')

@@ -1,0 +1,1 @@
+suites += {'memory': {'sources': files('copy.cpp')}}

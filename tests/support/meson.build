@@ -1,10 +1,11 @@
 # Linked into every test program.
-support = static_library('support', 'doctest.cpp', 'harness.cpp', dependencies: test_headers)
+support = static_library('support', 'doctest.cpp', 'harness.cpp', 'testing.cpp', dependencies: test_headers)
 
 support_gpu = static_library('support-gpu', 'backend_gpu.cpp', dependencies: test_headers)
 support_sim = static_library(
   'support-sim',
   'backend_sim.cpp',
+  'failures.cpp',
   dependencies: [test_headers, gpuok_sim_dep.partial_dependency(includes: true)],
 )
 

@@ -32,6 +32,7 @@ struct Calls {
   std::vector<const char*> log;
   int recorders = 0;
   std::vector<Injection> injections;
+  Injected last_injected;
   std::vector<std::string> violations;
   cudaError_t fault = cudaSuccess;
   bool initialized = false;
@@ -84,6 +85,7 @@ int injected(const Vendor<int>* vendor, const char* name, Kind kind) {
       --injection.times;
       const cudaError_t plausible = kind == Kind::allocate ? cudaErrorMemoryAllocation : cudaErrorInvalidValue;
       code = injection.code != 0 ? injection.code : translate(vendor, plausible);
+      calls().last_injected = {name, code == translate(vendor, cudaErrorMemoryAllocation)};
     }
   }
   std::erase_if(calls().injections, [](const Injection& injection) { return injection.times == 0; });
@@ -243,6 +245,11 @@ void fail_next(std::string_view name, int code, std::size_t times) {
 bool cancel_failures() {
   const Lock lock;
   return !std::exchange(calls().injections, {}).empty();
+}
+
+Injected last_injected() {
+  const Lock lock;
+  return calls().last_injected;
 }
 
 void fault(cudaError_t code) {

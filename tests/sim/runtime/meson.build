@@ -4,6 +4,7 @@ sim_sources += files(
   'copy.cpp',
   'device.cpp',
   'errors.cpp',
+  'graph.cpp',
   'launch.cpp',
   'memory.cpp',
   'object.cpp',

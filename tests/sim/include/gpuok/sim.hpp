@@ -67,6 +67,13 @@ void fail_next(std::string_view name, int code = 0, std::size_t times = 1);
 /// Disarms the failures that have not happened yet, and returns whether there were any.
 bool cancel_failures();
 
+/// The call that was last made to fail, and whether it was told that memory had run out.
+struct Injected {
+  std::string_view call;
+  bool out_of_memory = false;
+};
+Injected last_injected();
+
 /// Raises a sticky fault, which lasts as long as the process. Inside a twin it also ends the kernel.
 void fault(cudaError_t code = cudaErrorIllegalAddress);
 bool faulted();

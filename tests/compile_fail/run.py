@@ -1,0 +1,66 @@
+#!/usr/bin/env python3
+"""Checks that misuse does not compile.
+
+usage: run.py COMPILE_COMMANDS SOURCE...
+
+A source holds each case beside its twin, which the normal build compiles:
+
+    #ifdef WRONG_name  // a pattern that the first error must match
+      ...
+    #else
+      ...
+    #endif
+"""
+
+import json
+import pathlib
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+
+CASE = re.compile(r"^#ifdef (WRONG_\w+)\s+// (.+)$", re.MULTILINE)
+LONGEST_FIRST_ERROR = 600
+MOST_ERRORS = 3
+
+
+def compiler_for(database, source):
+    """The build's own command for the source, without its inputs and outputs."""
+    entry = next(e for e in database if pathlib.Path(e["directory"], e["file"]).resolve() == source)
+    words = shlex.split(entry["command"])
+    kept = [w for w in words[: words.index("-MD")] if not w.startswith("-fdiagnostics-color") and w != "-Werror"]
+    return kept, entry["directory"]
+
+
+def verdict(output, pattern):
+    errors = [line.split("error: ", 1)[1] for line in output.splitlines() if "error: " in line]
+    if not errors:
+        return "it compiled"
+    if not re.search(pattern, errors[0]):
+        return f"the first error does not match /{pattern}/"
+    if len(errors[0]) > LONGEST_FIRST_ERROR or len(errors) > MOST_ERRORS:
+        return f"too long to read: {len(errors)} errors, the first of {len(errors[0])} characters"
+    return None
+
+
+def main():
+    database = json.loads(pathlib.Path(sys.argv[1]).read_text())
+    sources = [pathlib.Path(name).resolve() for name in sys.argv[2:]]
+    cases = [(source, *case) for source in sources for case in CASE.findall(source.read_text())]
+    command, directory = compiler_for(database, sources[0])
+    print(f"1..{len(cases)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        header = pathlib.Path(scratch, "common.hpp")
+        header.write_text("#include <gpuok/gpuok.hpp>\n#include <complex>\n#include <string>\n#include <vector>\n")
+        subprocess.run([*command, "-x", "c++-header", header, "-o", f"{header}.gch"], cwd=directory, check=True)
+        for number, (source, name, pattern) in enumerate(cases, 1):
+            run = [*command, "-fsyntax-only", "-include", header, f"-D{name}", source]
+            output = subprocess.run(run, cwd=directory, capture_output=True, text=True, check=False).stderr
+            problem = verdict(output, pattern)
+            print(f"{'not ok' if problem else 'ok'} {number} - {name}", flush=True)
+            if problem:
+                print(f"{name}: {problem}\n{output[:3000]}", file=sys.stderr)
+
+
+main()
