@@ -1,0 +1,25 @@
+# Each example is built against the real libraries, and as NAME-sim against the simulator, with the host twins of its
+# kernels. Both run as tests: an example exits with 1 if its answer is wrong.
+examples = {
+}
+
+foreach name, example : examples
+  objects = static_library(
+    'example-' + name,
+    example['sources'],
+    dependencies: gpuok_headers,
+    cuda_args: kernel_args,
+    override_options: kernel_options,
+  )
+  program = executable(name, link_whole: objects, dependencies: gpuok_dep, link_language: 'cpp')
+  test(name, if_gpu, args: program, suite: 'gpu', timeout: 120)
+  program = executable(
+    name + '-sim',
+    example.get('twins', []),
+    include_directories: include_directories('.'),
+    link_whole: objects,
+    dependencies: gpuok_sim_dep,
+    link_language: 'cpp',
+  )
+  test(name + '-sim', program, suite: 'sim', timeout: 120)
+endforeach

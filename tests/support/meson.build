@@ -15,3 +15,5 @@ harness_probe = executable(
   link_whole: [support, support_sim],
   dependencies: [test_headers, gpuok_sim_dep],
 )
+
+if_gpu = find_program('if_gpu')
