@@ -1,8 +1,19 @@
 #include "gpuok/core/arithmetic.hpp"
 
+#include <sys/sysinfo.h>
+
 #include "core/size.hpp"
 
 namespace gpuok {
+
+std::size_t core::host_memory() noexcept {
+  static const std::size_t bytes = [] {
+    struct sysinfo facts{};
+    sysinfo(&facts);
+    return (facts.totalram + facts.totalswap) * facts.mem_unit;
+  }();
+  return bytes;
+}
 
 Result<std::size_t> checked_product(std::size_t a, std::size_t b, Where where) noexcept {
   return core::product({"checked_product", where}, a, b);

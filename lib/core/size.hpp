@@ -27,6 +27,9 @@ inline Result<std::size_t> byte_count(const detail::Call& call, std::size_t coun
   return bytes;
 }
 
+/// Memory and swap. No host allocation can be larger.
+std::size_t host_memory() noexcept;
+
 constexpr std::size_t ceil_div(std::size_t count, std::size_t group) noexcept {
   return count / group + (count % group != 0 ? 1 : 0);
 }

@@ -68,7 +68,7 @@ Result<Device> Device::best(const Requirements& requirements, Where where) noexc
 
 int Device::index() const noexcept { return state_->index; }
 
-const DeviceProperties& Device::properties() const noexcept { return state_->properties; }
+DeviceProperties Device::properties() const noexcept { return state_->properties; }
 
 Result<std::size_t> Device::free_bytes(Where where) const noexcept {
   const Call call{"free_bytes", where};

@@ -22,7 +22,7 @@ std::align_val_t alignment_for(std::size_t bytes) noexcept {
 Result<void*> allocate_host(const Call& call, std::size_t count, std::size_t element) noexcept {
   GPUOK_LET(bytes, core::byte_count(call, count, element));
   if (bytes == 0) return nullptr;
-  void* const data = ::operator new(bytes, alignment_for(bytes), std::nothrow);
+  void* const data = bytes > core::host_memory() ? nullptr : ::operator new(bytes, alignment_for(bytes), std::nothrow);
   if (data == nullptr) return call.fail(ErrorKind::out_of_memory, "the host cannot provide %zu bytes", bytes);
   // Faulting in small pages takes several times as long as the copy that fills them.
   if (is_large(bytes)) madvise(data, bytes, MADV_HUGEPAGE);

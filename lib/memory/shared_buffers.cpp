@@ -1,7 +1,5 @@
 #include "gpuok/memory/shared_buffers.hpp"
 
-#include <unistd.h>
-
 #include <bit>
 
 #include "core/size.hpp"
@@ -20,17 +18,13 @@ constinit Shelf pinned(engine::Space::pinned, 256, core::gib,
 constinit Shelf managed(engine::Space::managed, 64, 256 * core::mib,
                         [](const Call& call, void* block) noexcept { return check(call, cudaFree(block)); });
 
-std::size_t host_memory() noexcept {
-  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-}
-
 /// Sizes are rounded up by at most a sixteenth, so that similar requests share blocks.
 Result<Lease> allocate_from(Shelf& shelf, const Call& call, std::size_t count, std::size_t element,
                             FunctionRef<Result<>(void**, std::size_t)> allocate) noexcept {
   GPUOK_LET(asked, core::byte_count(call, count, element));
   const std::size_t bytes =
       core::round_up(std::max<std::size_t>(asked, 1), std::max(4 * core::kib, std::bit_floor(asked) / 16));
-  static const std::size_t most = host_memory();
+  const std::size_t most = core::host_memory();
   if (asked > most) {
     return call.fail(ErrorKind::out_of_memory, "asked for %zu bytes, but the host has %zu in all", asked, most);
   }

@@ -1,6 +1,7 @@
 #include "gpuok/runtime/launch.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "core/size.hpp"
 #include "core/text.hpp"
@@ -60,7 +61,8 @@ class Launcher {
     if (kind == Grid::Kind::cover) {
       GPUOK_LET(size, runtime::best_block_size(call_, device_, launch_.kernel, options_.shared_bytes));
       // Rows of a warp's width keep loads coalesced.
-      const std::size_t width = blocks_.y == 1 ? size : std::min(size, limits.warp_size);
+      const std::size_t width =
+          blocks_.y == 1 ? size : std::min({size, limits.warp_size, std::bit_ceil(std::min(blocks_.x, size))});
       threads_ = {width, size / width};
     }
     GPUOK_TRY(check_extents(call_, threads_, limits.block, "threads a block"));

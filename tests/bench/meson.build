@@ -1,10 +1,38 @@
-bench_sources = files('bench.cpp')
+bench_sources = files('allocation.cpp', 'bench.cpp', 'copies.cpp', 'kernels.cu', 'runtime.cpp', 'transfers.cpp')
+bench_sources += files('tune.cpp')
+
+release = kernel_options + 'b_ndebug=true'
+
+peers = []
+if get_option('peers') != ''
+  packages = get_option('peers') / 'lib/python3.12/site-packages'
+  rmm_libraries = [packages / 'librmm/lib64', packages / 'rapids_logger/lib64']
+  cccl = static_library(
+    'peer-cccl',
+    'peer_cccl.cu',
+    cuda_args: [kernel_args, '-I' + get_option('peers') / 'include/cccl'],
+    override_options: release + 'werror=false',
+  )
+  rmm = static_library(
+    'peer-rmm',
+    'peer_rmm.cpp',
+    override_options: 'b_ndebug=true',
+    cpp_args: [
+      '-DLIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE',
+      '-isystem' + packages / 'librmm/include',
+      '-isystem' + packages / 'librmm/include/rapids',
+      '-isystem' + packages / 'rapids_logger/include',
+    ],
+    dependencies: [cuda_headers, cpp.find_library('rmm', dirs: rmm_libraries), cpp.find_library('rapids_logger', dirs: rmm_libraries)],
+  )
+  peers = declare_dependency(compile_args: '-DBENCH_PEERS', link_with: [cccl, rmm])
+endif
 
 bench = executable(
   'bench',
   bench_sources,
-  dependencies: gpuok_dep,
+  dependencies: [gpuok_dep, peers],
   cuda_args: kernel_args,
-  override_options: kernel_options,
+  override_options: release,
   link_language: 'cpp',
 )

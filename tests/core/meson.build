@@ -1,0 +1,1 @@
+suites += {'core': {'sources': files('result.cpp')}}

@@ -1,1 +1,6 @@
-suites += {'memory': {'sources': files('copy.cpp')}}
+suites += {
+  'memory': {
+    'sources': files('copy.cpp', 'guards.cpp', 'pool.cpp', 'views.cpp'),
+    'sim_sources': files('bounds.cpp'),
+  },
+}

@@ -1,0 +1,1 @@
+suites += {'runtime': {'sources': files('launch.cpp', 'stream.cpp')}}

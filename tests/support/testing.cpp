@@ -4,6 +4,8 @@
 #include <random>
 #include <stdexcept>
 
+#include "gate.hpp"
+
 namespace test {
 namespace {
 
@@ -39,6 +41,10 @@ void check_error(const gpuok::GpuError* error, gpuok::ErrorKind kind, std::strin
 }
 
 gpuok::Stream new_stream(int device) { return must(gpuok::Stream::create(gpuok::Device::get(device))); }
+
+std::shared_ptr<void> keep_busy(const gpuok::Stream& stream) {
+  return block_stream(must(stream.native(gpuok::unsafe)));
+}
 
 int device_count() { return static_cast<int>(must(gpuok::Device::all()).size()); }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <gpuok/gpuok.hpp>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,9 @@ void fails(const gpuok::Result<T>& result, gpuok::ErrorKind kind, std::string_vi
 
 gpuok::Stream new_stream(int device = 0);
 int device_count();
+
+/// Keeps the stream busy until the pointer is reset, to show what does and does not wait for it.
+std::shared_ptr<void> keep_busy(const gpuok::Stream& stream);
 
 /// The elements of a view or an owner.
 template <class X>

@@ -42,7 +42,7 @@ class Device {
   static Result<Device> best(const Requirements& requirements = {}, Where where = Where::current()) noexcept;
 
   [[nodiscard]] int index() const noexcept;
-  [[nodiscard]] const DeviceProperties& properties() const noexcept;
+  [[nodiscard]] DeviceProperties properties() const noexcept;
   /// The bytes that the driver could hand out now. Memory that the pool keeps is not among them.
   Result<std::size_t> free_bytes(Where where = Where::current()) const noexcept;
 

@@ -15,6 +15,7 @@ struct Kernel {
   const char* name = "kernel";
   detail::Binder twin;
   KernelTraits traits;
+  unsigned largest_cluster = 8;
   std::map<int, std::size_t> opted_in;  ///< The most dynamic shared memory, by device.
 
   [[nodiscard]] std::size_t max_dynamic_bytes() const {
@@ -82,8 +83,9 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* fu
     for (const cudaLaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
       if (attribute.id == cudaLaunchAttributeClusterDimension) {
         const auto [x, y, z] = attribute.val.clusterDim;
-        require(x * y * z - 1 < 8 && grid.x % x == 0 && grid.y % y == 0 && grid.z % z == 0,
-                cudaErrorInvalidClusterSize);
+        require(
+            x * y * z - 1 < kernel_of(func).largest_cluster && grid.x % x == 0 && grid.y % y == 0 && grid.z % z == 0,
+            cudaErrorInvalidClusterSize);
       } else if (attribute.id == cudaLaunchAttributeCooperative && attribute.val.cooperative != 0) {
         const int threads = static_cast<int>(config->blockDim.x * config->blockDim.y * config->blockDim.z);
         int blocks = 0;
@@ -111,6 +113,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attr, const void* func) {
 cudaError_t cudaFuncSetAttribute(const void* func, cudaFuncAttribute attr, int value) {
   return runtime_call(__func__, Kind::work, [&] {
     Kernel& kernel = kernel_of(func);
+    if (attr == cudaFuncAttributeNonPortableClusterSizeAllowed) kernel.largest_cluster = value != 0 ? 16 : 8;
     if (attr != cudaFuncAttributeMaxDynamicSharedMemorySize) return;
     require(value >= 0 && value + kernel.traits.static_shared_bytes <= max_shared_bytes_optin);
     kernel.opted_in[current_device()] = value;

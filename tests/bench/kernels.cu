@@ -1,0 +1,44 @@
+#include <algorithm>
+
+#include "kernels.hpp"
+
+namespace bench {
+namespace {
+
+__device__ std::size_t first() { return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ std::size_t step() { return std::size_t{gridDim.x} * blockDim.x; }
+
+}  // namespace
+
+__global__ void add(const float* a, const float* b, float* out, std::size_t count) {
+  for (std::size_t i = first(); i < count; i += step()) out[i] = a[i] + b[i];
+}
+
+__global__ void churn(const float* in, float* out, std::size_t count, int rounds) {
+  for (std::size_t i = first(); i < count; i += step()) {
+    float x = in[i];
+    for (int round = 0; round < rounds; ++round) x = x * 0.999F + 0.001F;
+    out[i] = x;
+  }
+}
+
+__global__ void set(double* out, std::size_t count, double value) {
+  for (std::size_t i = first(); i < count; i += step()) out[i] = value;
+}
+
+void raw_add(cudaStream_t stream, unsigned blocks, unsigned threads, const float* a, const float* b, float* out,
+             std::size_t count) {
+  add<<<blocks, threads, 0, stream>>>(a, b, out, count);
+}
+
+void raw_churn(cudaStream_t stream, unsigned blocks, unsigned threads, const float* in, float* out, std::size_t count,
+               int rounds) {
+  churn<<<blocks, threads, 0, stream>>>(in, out, count, rounds);
+}
+
+void raw_set(cudaStream_t stream, double* out, std::size_t count, double value) {
+  const auto blocks = static_cast<unsigned>(std::min<std::size_t>(count / 256 + 1, 4096));
+  set<<<blocks, 256, 0, stream>>>(out, count, value);
+}
+
+}  // namespace bench

@@ -1,0 +1,39 @@
+// What the baselines share.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+#include <memory>
+
+#include "bench.hpp"
+
+namespace bench {
+
+inline cudaStream_t native(const gpuok::Stream& stream) { return must(stream.native(gpuok::unsafe)); }
+
+template <class Owner>
+auto* pointer(Owner& owner) {
+  return must(owner.view().data(gpuok::unsafe));
+}
+
+inline gpuok::Stream another(const gpuok::Stream& stream) { return must(gpuok::Stream::create(stream.device())); }
+
+using RawEvent = std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)>;
+
+inline RawEvent raw_event(unsigned flags = cudaEventDisableTiming) {
+  cudaEvent_t event = nullptr;
+  ok(cudaEventCreateWithFlags(&event, flags));
+  return {event, cudaEventDestroy};
+}
+
+/// The device's default pool, set to keep its memory as a careful programmer would.
+inline cudaMemPool_t keeping_pool() {
+  cudaMemPool_t pool = nullptr;
+  std::uint64_t everything = UINT64_MAX;
+  ok(cudaDeviceGetDefaultMemPool(&pool, 0));
+  ok(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &everything));
+  return pool;
+}
+
+}  // namespace bench

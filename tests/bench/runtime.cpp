@@ -1,0 +1,142 @@
+// Launches, waits and events.
+#include <atomic>
+#include <barrier>
+#include <thread>
+
+#include "kernels.hpp"
+#include "raw.hpp"
+
+namespace bench {
+namespace {
+
+using namespace gpuok;
+
+struct Operands {
+  static constexpr std::size_t count = 1000;
+  explicit Operands(const Stream& stream)
+      : a(must(stream.upload(random_floats(count, 1)))),
+        b(must(stream.upload(random_floats(count, 2)))),
+        c(must(stream.zeros<float>(count))) {}
+  void check(const Stream& stream) const {
+    verify(must(stream.download_value(c, count - 1)) == random_floats(count, 1).back() + random_floats(count, 2).back(),
+           "launch");
+  }
+  DeviceBuffer<float> a;
+  DeviceBuffer<float> b;
+  DeviceBuffer<float> c;
+  float* raw_a = pointer(a);
+  float* raw_b = pointer(b);
+  float* raw_c = pointer(c);
+};
+
+void launches(const Stream& stream) {
+  Operands x(stream);
+  static constexpr std::size_t n = Operands::count;
+  auto* const raw_stream = native(stream);
+  const auto raw = [&] {
+    raw_add(raw_stream, 4, 256, x.raw_a, x.raw_b, x.raw_c, n);
+    ok(cudaGetLastError());
+  };
+  must(stream.launch(add, {4, 256}, x.a, x.b, x.c, n));
+  x.check(stream);
+  const auto [a, b, c] = std::tuple(x.a.view(), x.b.view(), x.c.view());
+  compare({"launch, three owners", "<<<>>>"}, raw, [&] { must(stream.launch(add, {4, 256}, x.a, x.b, x.c, n)); });
+  compare({"launch, three views", "<<<>>>"}, raw,
+          [&, a = a, b = b, c = c] { must(stream.launch(add, {4, 256}, a, b, c, n)); });
+  compare({"launch, three slices, cover", "<<<>>>"}, raw,
+          [&] { must(stream.launch(add, cover(n), x.a.slice(0, n), x.b.slice(0, n), x.c.slice(0, n), n)); });
+  compare({"enqueue a <<<>>>", "<<<>>>"}, raw, [&] {
+    const auto foreign = [](cudaStream_t on, auto p, auto q, auto r) {
+      raw_add(on, 4, 256, p.data(), q.data(), r.data(), n);
+    };
+    must(stream.enqueue(unsafe, foreign, x.a, x.b, x.c));
+  });
+  compare(
+      {"launch and wait", "<<<>>>, synchronize"}, [&] { raw(), ok(cudaStreamSynchronize(raw_stream)); },
+      [&] { must(stream.launch(add, {4, 256}, x.a, x.b, x.c, n).and_then([&] { return stream.synchronize(); })); });
+}
+
+void waits(const Stream& stream) {
+  auto* const raw = native(stream);
+  compare(
+      {"record an event", "create, record, destroy"},
+      [&] { ok(cudaEventRecord(raw_event(cudaEventDefault).get(), raw)); }, [&] { must(stream.record()); });
+  compare(
+      {"poll an idle stream", "cudaStreamQuery", 0}, [&] { ok(cudaStreamQuery(raw)); },
+      [&] { must(stream.is_ready()); });
+  compare(
+      {"create and drop a stream", "create, destroy"},
+      [] {
+        cudaStream_t made = nullptr;
+        ok(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking));
+        ok(cudaStreamDestroy(made));
+      },
+      [&] { another(stream); });
+  std::atomic<int> called{0};
+  compare(
+      {"callback and wait", "cudaLaunchHostFunc", 0},
+      [&] {
+        ok(cudaLaunchHostFunc(raw, [](void* count) { ++*static_cast<std::atomic<int>*>(count); }, &called));
+        ok(cudaStreamSynchronize(raw));
+      },
+      [&] { must(stream.on_complete([&](const Result<>&) { ++called; })), must(stream.synchronize()); });
+}
+
+/// Each thread allocates, launches and frees on a stream of its own.
+void threads(const Stream& first) {
+  constexpr int count = 8;
+  constexpr int rounds = 300;
+  std::vector<Stream> streams;
+  std::vector<Operands> operands;
+  for (int i = 0; i < count; ++i) operands.emplace_back(streams.emplace_back(another(first)));
+  keeping_pool();
+  const auto together = [&](const auto& step) {
+    std::barrier start(count);
+    std::vector<std::jthread> running;
+    running.reserve(count);
+    for (int i = 0; i < count; ++i) {
+      running.emplace_back([&, i] {
+        auto* const raw = native(streams[i]);
+        start.arrive_and_wait();
+        for (int round = 0; round < rounds; ++round) step(streams[i], raw, operands[i]);
+      });
+    }
+  };
+  static constexpr std::size_t n = Operands::count;
+  compare(
+      {"8 threads x 300 launches", "<<<>>>", 1 / 0.95},
+      [&] {
+        together(
+            [](const Stream&, cudaStream_t raw, Operands& x) { raw_add(raw, 4, 256, x.raw_a, x.raw_b, x.raw_c, n); });
+      },
+      [&] {
+        together([](const Stream& stream, cudaStream_t, Operands& x) {
+          must(stream.launch(add, {4, 256}, x.a, x.b, x.c, n));
+        });
+      });
+  compare(
+      {"8 threads x 300 (allocate, launch, free)", "cudaMallocAsync, <<<>>>", 1 / 0.95},
+      [&] {
+        together([](const Stream&, cudaStream_t raw, Operands& x) {
+          void* out = nullptr;
+          ok(cudaMallocAsync(&out, n * sizeof(float), raw));
+          raw_add(raw, 4, 256, x.raw_a, x.raw_b, static_cast<float*>(out), n);
+          ok(cudaFreeAsync(out, raw));
+        });
+      },
+      [&] {
+        together([](const Stream& stream, cudaStream_t, Operands& x) {
+          must(stream.launch(add, {4, 256}, x.a, x.b, stream.uninit<float>(n), n));
+        });
+      });
+  for (int i = 0; i < count; ++i) operands[i].check(streams[i]);
+}
+
+const Group group("runtime", [](const Stream& stream) {
+  launches(stream);
+  waits(stream);
+  threads(stream);
+});
+
+}  // namespace
+}  // namespace bench
