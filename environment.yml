@@ -21,4 +21,6 @@ dependencies:
   - doctest=2.4.12
   - openblas=0.3.30
   - fftw=3.3.10
-  - clang-tools=21.1.8
+  - clang-tools=22.1.0
+  - clang-22=22.1.5
+  - dlpack=1.3

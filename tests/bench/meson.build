@@ -1,5 +1,4 @@
 bench_sources = files('allocation.cpp', 'bench.cpp', 'copies.cpp', 'kernels.cu', 'runtime.cpp', 'transfers.cpp')
-bench_sources += files('tune.cpp')
 
 release = kernel_options + 'b_ndebug=true'
 
