@@ -14,7 +14,7 @@ subdir('support')
 # Each folder adds {NAME: {'sources': ..., 'sim_sources': ..., 'dependencies': ..., 'timeout': ...}}, all optional.
 # `sources` are compiled once and linked into both test-NAME and test-NAME-sim, `sim_sources` only into the latter.
 suites = {'simulator': {'sim_sources': files('sim/self_test.cpp', 'sim/self_test_launch.cu')}}
-foreach folder : ['core', 'device', 'engine', 'memory', 'runtime', 'blas', 'fft', 'random', 'graph']
+foreach folder : ['core', 'device', 'engine', 'memory', 'runtime', 'blas', 'fft', 'random', 'graph', 'programs']
   subdir(folder)
 endforeach
 

@@ -13,6 +13,10 @@ const char* backend::obstacle() {
 }
 
 void backend::begin_case() {}
+void backend::reseed(std::uint64_t /*seed*/) {}
+
+std::vector<std::string> backend::violations() { return {}; }
+
 std::vector<std::string> backend::end_case(bool /*check_leaks*/) { return {}; }
 
 }  // namespace test

@@ -37,6 +37,13 @@ const char* backend::obstacle() { return nullptr; }
 
 void backend::begin_case() { start = {sim::live(), sim::call_count(), sim::machine().memory, sim::faulted()}; }
 
+void backend::reseed(std::uint64_t seed) { sim::seed(seed); }
+
+std::vector<std::string> backend::violations() {
+  sim::drain();
+  return sim::take_violations();
+}
+
 std::vector<std::string> backend::end_case(bool check_leaks) {
   std::vector<std::string> problems;
   if (sim::cancel_failures()) problems.emplace_back("a failure was armed but never happened");

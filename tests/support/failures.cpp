@@ -63,7 +63,7 @@ void fail_every_call(const std::function<gpuok::Result<>()>& scenario) {
   for (const bool cold : {true, false}) {
     for (const bool on_host : {false, true}) {
       for (std::size_t n = 1;; ++n, ++failures) {
-        INFO((cold ? "cold: " : "warm: "), (on_host ? "host allocation " : "vendor call "), n);
+        INFO(std::string(cold ? "cold: " : "warm: "), std::string(on_host ? "host allocation " : "vendor call "), n);
         if (cold) must(gpuok::trim());
         if (!fail_once(scenario, on_host, n)) break;
       }

@@ -18,6 +18,13 @@ __global__ void mix(const Word* a, const Word* b, Word* out, std::size_t count, 
   for (std::size_t i = first(); i < count; i += step()) out[i] = 3 * a[i] + b[i] + salt;
 }
 
+__global__ void blend(const float* a, const float* b, gpuok::KernelSpan<float> out, int salt) {
+  if (salt % 4 == 0) __nanosleep(100'000);
+  for (std::size_t i = first(); i < out.size(); i += step()) {
+    out[i] = static_cast<float>((3 * static_cast<int>(a[i]) + static_cast<int>(b[i]) + salt) % 61);
+  }
+}
+
 __global__ void poke(Word* data, std::size_t index, Word value) { data[index] = value; }
 
 __global__ void poke_checked(gpuok::KernelSpan<Word> data, std::size_t index, Word value) { data.at(index) = value; }

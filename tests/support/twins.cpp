@@ -20,6 +20,15 @@ void mix_twin(const Launch& /*launch*/, const Word* a, const Word* b, Word* out,
   for (std::size_t i = 0; i < count; ++i) out[i] = 3 * a[i] + b[i] + salt;
 }
 
+void blend_twin(const Launch& /*launch*/, const float* a, const float* b, KernelSpan<float> out, int salt) {
+  sim::reads(a, out.size());
+  sim::reads(b, out.size());
+  sim::writes(out.data(), out.size());
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    out[i] = static_cast<float>((3 * static_cast<int>(a[i]) + static_cast<int>(b[i]) + salt) % 61);
+  }
+}
+
 void poke_twin(const Launch& /*launch*/, Word* data, std::size_t index, Word value) {
   if (index > Word{0} - 1) sim::fault();  // Nothing is mapped that far away.
   sim::writes(data + index, 1)[0] = value;
@@ -51,7 +60,7 @@ void set_pair_twin(const Launch& /*launch*/, float2* pair, float2 value, double 
   sim::writes(pair, 1)[0] = {static_cast<float>(scale * value.x + shift), static_cast<float>(scale * value.y)};
 }
 
-const bool registered = sim::twin(mix, mix_twin) && sim::twin(poke, poke_twin) &&
+const bool registered = sim::twin(mix, mix_twin) && sim::twin(blend, blend_twin) && sim::twin(poke, poke_twin) &&
                         sim::twin(poke_checked, poke_checked_twin) && sim::twin(label, label_twin) &&
                         sim::twin(report_shape, report_shape_twin) &&
                         sim::twin(report_shape_bounded, report_shape_twin, {.max_threads = 128}) &&

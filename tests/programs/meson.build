@@ -1,0 +1,1 @@
+suites += {'programs': {'sources': files('generate.cpp', 'model.cpp', 'run.cpp', 'world.cpp')}}
