@@ -1,16 +1,19 @@
 # Each file is built as it stands, which proves the twins, and then once for each case, which must fail.
+misuses = []
 foreach name : [
   'core',
+  'memory',
+  'runtime',
 ]
-  source = files(name + '.cpp')
-  twins = static_library('twins-' + name, source, dependencies: gpuok_headers)
-  test(
-    'compile-fail-' + name,
-    find_program('run.py'),
-    args: [meson.global_build_root() / 'compile_commands.json', source],
-    depends: twins,
-    protocol: 'tap',
-    suite: 'compile',
-    timeout: 600,
-  )
+  misuses += files(name + '.cpp')
 endforeach
+
+test(
+  'compile-fail',
+  find_program('run.py'),
+  args: [meson.global_build_root() / 'compile_commands.json', misuses],
+  depends: static_library('twins', misuses, dependencies: gpuok_headers, cpp_args: '-O0'),
+  protocol: 'tap',
+  suite: 'compile',
+  timeout: 900,
+)

@@ -21,6 +21,7 @@ import sys
 import tempfile
 
 CASE = re.compile(r"^#ifdef (WRONG_\w+)\s+// (.+)$", re.MULTILINE)
+BODY = re.compile(r"(?<=\)) \{\n(?:[ #].*\n|\n)*\}$", re.MULTILINE)
 LONGEST_FIRST_ERROR = 600
 MOST_ERRORS = 3
 
@@ -33,8 +34,21 @@ def compiler_for(database, source):
     return kept, entry["directory"]
 
 
-def verdict(output, pattern):
-    errors = [line.split("error: ", 1)[1] for line in output.splitlines() if "error: " in line]
+def isolated(source, name):
+    """The source without the bodies of the other cases, whose templates are most of the cost."""
+
+    def keep_or_drop(body):
+        names = [case[0] for case in CASE.findall(body[0])]
+        return body[0] if not names or name in names else ";" + "\n" * body[0].count("\n")
+
+    return f'#line 1 "{source}"\n' + BODY.sub(keep_or_drop, source.read_text())
+
+
+def errors_in(output):
+    return [line.split("error: ", 1)[1] for line in output.splitlines() if "error: " in line]
+
+
+def verdict(errors, pattern):
     if not errors:
         return "it compiled"
     if not re.search(pattern, errors[0]):
@@ -55,12 +69,15 @@ def main():
         header.write_text("#include <gpuok/gpuok.hpp>\n#include <complex>\n#include <string>\n#include <vector>\n")
         subprocess.run([*command, "-x", "c++-header", header, "-o", f"{header}.gch"], cwd=directory, check=True)
         for number, (source, name, pattern) in enumerate(cases, 1):
-            run = [*command, "-fsyntax-only", "-include", header, f"-D{name}", source]
-            output = subprocess.run(run, cwd=directory, capture_output=True, text=True, check=False).stderr
-            problem = verdict(output, pattern)
+            run = [*command, "-fsyntax-only", "-include", header, f"-D{name}", f"-iquote{source.parent}", "-xc++", "-"]
+            output = subprocess.run(run, input=isolated(source, name), cwd=directory, capture_output=True, text=True)
+            errors = errors_in(output.stderr)
+            problem = verdict(errors, pattern)
             print(f"{'not ok' if problem else 'ok'} {number} - {name}", flush=True)
             if problem:
-                print(f"{name}: {problem}\n{output[:3000]}", file=sys.stderr)
+                print(f"{name}: {problem}\n{output.stderr[:3000]}", file=sys.stderr)
+            else:
+                print(f"# {errors[0]}")
 
 
 main()
