@@ -46,5 +46,8 @@ endforeach
 
 test('harness', find_program('support/harness_test.py'), args: [harness_probe, files('../.ci/count.py')], suite: 'sim')
 
+symbols = find_program('core/symbols.py')
+test('symbols', symbols, args: [harness_probe, linked], protocol: 'tap', suite: 'compile')
+
 subdir('compile_fail')
 subdir('bench')
