@@ -121,3 +121,30 @@ TEST_CASE("a copy is made by its caller alone when no thread can be started") {
   CHECK((contents(stream, stream.upload(words)) == words));
   fails(stream.on_complete([](const Result<>&) {}), ErrorKind::out_of_memory, "could not start a thread");
 }
+
+TEST_CASE("what a failing call had queued is still waited for") {
+  const Stream stream = new_stream();
+  const Stream other = new_stream();
+  auto buffer = must(stream.filled<Word>(1, 5));
+  must(stream.synchronize());
+  const auto clear_and_fail = [](cudaStream_t native, KernelSpan<Word> words) {
+    return check(cudaMemsetAsync(words.data(), 0, sizeof(Word), native)).and_then([] {
+      return ensure(false, ErrorKind::foreign, "halfway");
+    });
+  };
+  fails(stream.enqueue(unsafe, clear_and_fail, buffer), ErrorKind::foreign, "halfway");
+  CHECK(must(other.download_value(buffer)) == 0);
+}
+
+TEST_CASE("a new stream does not inherit the waits of a dropped one") {
+  IN_OWN_PROCESS();  // So that the new stream takes the dropped one's place.
+  const Stream producer = new_stream();
+  auto busy = keep_busy(producer);
+  const auto buffer = must(producer.filled<Word>(1, 5));
+  must(new_stream().wait(producer));
+  const Stream consumer = new_stream();
+  const auto copy = must(consumer.clone(buffer));
+  CHECK(!must(consumer.is_ready()));
+  busy.reset();
+  CHECK(must(consumer.download_value(copy)) == 5);
+}
