@@ -1,14 +1,14 @@
 #!/usr/bin/env python3
-"""Prints `N passed, N failed, N skipped` for Meson's testlog.json: each TAP case counts, or else the whole test."""
+"""Prints `N passed, N failed, N skipped` for Meson's JSON test logs: each TAP case counts, or else the whole test."""
 import collections
+import fileinput
 import json
 import re
-import sys
 
 OUTCOMES = {"OK": "passed", "EXPECTEDFAIL": "passed", "SKIP": "skipped", "IGNORED": "skipped"}
 
 totals = collections.Counter()
-with open(sys.argv[1]) as log:
+with fileinput.input() as log:
     for test in map(json.loads, log):
         cases = collections.Counter(
             "failed" if failed else "skipped" if " # SKIP" in rest else "passed"

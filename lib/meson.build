@@ -15,10 +15,11 @@ foreach part, files : sources
         files,
         include_directories: gpuok_private,
         cpp_args: ['-fno-exceptions', '-Wconversion', '-Wshadow', '-fno-semantic-interposition'],
+        cpp_pch: 'pch/system.hpp',
         dependencies: [gpuok_headers, system, vendor[part]],
         link_with: part == 'runtime' ? [] : gpuok_libraries['runtime'],
         version: meson.project_version(),
-        override_options: 'b_ndebug=true',  # An assertion would abort.
+        override_options: ['cpp_std=c++23', 'b_ndebug=true'],  # An assertion would abort.
         install: true,
       ),
     }
@@ -29,7 +30,7 @@ linked = []
 vendors = []
 gpuok_objects = []
 foreach part, library : gpuok_libraries
-  linked += library
+  linked = [library] + linked  # A part comes before the runtime, which it calls.
   vendors += vendor[part]
   gpuok_objects += library.extract_all_objects(recursive: false)
 endforeach

@@ -18,16 +18,32 @@ foreach folder : ['core', 'device', 'engine', 'memory', 'runtime', 'blas', 'fft'
   subdir(folder)
 endforeach
 
+# One target holds the objects of all suites, so that they share a precompiled header.
+case_sources = []
+case_dependencies = [test_headers]
 foreach name, suite : suites
-  compiling = {'cuda_args': kernel_args, 'override_options': kernel_options}
+  case_sources += [suite.get('sources', []), suite.get('sim_sources', [])]
+  case_dependencies += suite.get('dependencies', [])
+endforeach
+cases = static_library(
+  'cases',
+  case_sources,
+  include_directories: 'sim/include',
+  cpp_pch: 'pch/cases.hpp',
+  cuda_args: kernel_args,
+  dependencies: case_dependencies,
+  override_options: kernel_options,
+  build_by_default: false,
+)
+
+foreach name, suite : suites
   running = {'protocol': 'tap', 'timeout': suite.get('timeout', 300)}
   needs = [test_headers, suite.get('dependencies', [])]
-  cases = []
   if suite.get('sources', []).length() > 0
-    cases = static_library('cases-' + name, suite['sources'], dependencies: needs, kwargs: compiling)
     program = executable(
       'test-' + name,
-      link_whole: [cases, support, support_gpu],
+      objects: cases.extract_objects(suite['sources']),
+      link_whole: [support, support_gpu],
       dependencies: [needs, gpuok_dep, vendor['runtime']],
       link_language: 'cpp',
     )
@@ -35,11 +51,10 @@ foreach name, suite : suites
   endif
   program = executable(
     'test-' + name + '-sim',
-    suite.get('sim_sources', []),
-    link_whole: [cases, support, support_sim],
+    objects: cases.extract_objects(suite.get('sources', []), suite.get('sim_sources', [])),
+    link_whole: [support, support_sim],
     dependencies: [needs, gpuok_sim_dep],
     link_language: 'cpp',
-    kwargs: compiling,
   )
   test(name + '-sim', program, suite: 'sim', kwargs: running)
 endforeach
@@ -51,3 +66,6 @@ test('symbols', symbols, args: [harness_probe, linked], protocol: 'tap', suite: 
 
 subdir('compile_fail')
 subdir('bench')
+if not is_disabler(gpuok_sim_dep)
+  subdir('package')
+endif

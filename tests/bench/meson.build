@@ -30,6 +30,7 @@ endif
 bench = executable(
   'bench',
   bench_sources,
+  cpp_pch: '../pch/standard.hpp',
   dependencies: [gpuok_dep, peers],
   cuda_args: kernel_args,
   override_options: release,

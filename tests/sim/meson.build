@@ -20,7 +20,8 @@ sim_library = static_library(
   objects: gpuok_objects,
   include_directories: sim_include,
   dependencies: [cuda_headers, threads, sim_dependencies],
-  override_options: 'cpp_eh=default',
+  cpp_pch: '../pch/standard.hpp',
+  override_options: ['cpp_std=c++23', 'cpp_eh=default'],
   build_by_default: false,
 )
 

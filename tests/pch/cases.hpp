@@ -1,0 +1,6 @@
+// Precompiled for the test cases.
+#include <doctest/doctest.h>
+
+#include <tl/expected.hpp>
+
+#include "standard.hpp"
