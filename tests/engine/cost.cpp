@@ -5,21 +5,7 @@
 using namespace gpuok;
 using namespace test;
 
-namespace {
-
 using Names = std::vector<std::string>;
-
-/// The vendor calls of the second of two runs, which must not allocate on the host.
-Names warm_calls(const std::function<void()>& operation) {
-  operation();
-  operation();
-  const std::size_t before = host_allocations();
-  Names calls = sim::calls_of(operation);
-  CHECK(host_allocations() == before);
-  return calls;
-}
-
-}  // namespace
 
 TEST_CASE("warm and on one stream, an operation is the expert's call and a look at the device") {
   const Stream stream = new_stream();

@@ -32,6 +32,15 @@ namespace test {
 
 std::size_t host_allocations() { return allocations; }
 
+std::vector<std::string> warm_calls(const std::function<void()>& operation) {
+  operation();
+  operation();
+  const std::size_t before = host_allocations();
+  std::vector<std::string> calls = sim::calls_of(operation);
+  CHECK(host_allocations() == before);
+  return calls;
+}
+
 bool fail_nth_allocation(std::size_t n) { return doomed.exchange(n == 0 ? 0 : allocations + n) > allocations; }
 
 namespace {

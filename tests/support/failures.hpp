@@ -22,4 +22,7 @@ bool fail_nth_allocation(std::size_t n);
 /// How many host allocations the library has made.
 std::size_t host_allocations();
 
+/// The vendor calls of the third of three runs, which must not allocate on the host.
+std::vector<std::string> warm_calls(const std::function<void()>& operation);
+
 }  // namespace test
