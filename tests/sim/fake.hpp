@@ -122,6 +122,9 @@ struct Operation;
 struct Object {
   virtual ~Object() = default;
 
+  /// Meant to last as long as the process, like gpuok's own kernels, and so neither counted nor a leak.
+  bool resident = false;
+
   // Set by the simulator.
   int device = 0;
   bool destroyed = false;

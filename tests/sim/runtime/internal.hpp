@@ -141,6 +141,11 @@ const std::shared_ptr<Timeline>& timeline_of(cudaStream_t stream);
 /// Queues work on a stream of any device, with the legacy stream's implicit ordering. All work passes through here.
 OperationPtr submit(cudaStream_t stream, Work work, std::vector<OperationPtr> waits = {});
 
+// ---- Kernels
+
+/// The name must live for ever.
+void name_kernel(const void* kernel, const char* name);
+
 // ---- Each part's share of live() and leaks()
 
 void count_streams(Resources& resources);

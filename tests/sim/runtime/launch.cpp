@@ -68,6 +68,11 @@ void detail::add_twin(const void* kernel, Binder binder, const KernelTraits& tra
   entry.traits = traits;
 }
 
+void name_kernel(const void* kernel, const char* name) {
+  const Lock lock;
+  forever<Kernels>()[kernel].name = name;
+}
+
 }  // namespace gpuok::sim
 
 using namespace gpuok::sim;
@@ -152,8 +157,7 @@ void __cudaRegisterVar(void**, char*, char*, const char*, int, std::size_t, int,
 
 void __cudaRegisterFunction(void**, const char* function, char*, const char* name, int, uint3*, uint3*, dim3*, dim3*,
                             int*) {
-  const Lock lock;
-  forever<Kernels>()[function].name = name;
+  name_kernel(function, name);
 }
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, std::size_t shared, cudaStream_t stream) {

@@ -6,6 +6,7 @@ sim_sources += files(
   'errors.cpp',
   'graph.cpp',
   'launch.cpp',
+  'library.cpp',
   'memory.cpp',
   'object.cpp',
   'schedule.cpp',

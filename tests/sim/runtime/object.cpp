@@ -60,7 +60,8 @@ void uses(Object& object) {
 
 Resources live() {
   const Lock lock;
-  Resources resources{.vendor_objects = objects().by_id.size()};
+  Resources resources;
+  for (const auto& [id, object] : objects().by_id) resources.vendor_objects += object->resident ? 0 : 1;
   count_allocations(resources);
   count_pools(resources);
   count_streams(resources);
@@ -72,7 +73,7 @@ std::vector<std::string> leaks(std::size_t since) {
   std::vector<std::string> descriptions;
   list_allocations(since, descriptions);
   for (const auto& [id, object] : objects().by_id) {
-    if (object->made_at <= since) continue;
+    if (object->made_at <= since || object->resident) continue;
     descriptions.push_back(std::string("the handle from ") + object->made_by + " (call " +
                            std::to_string(object->made_at) + ")");
   }

@@ -158,11 +158,20 @@ namespace detail {
 
 using Binder = std::function<std::function<void()>(const Launch&, void** arguments)>;
 void add_twin(const void* kernel, Binder binder, const KernelTraits& traits);
+void add_twin(std::string_view name, Binder binder, const KernelTraits& traits);
 
 template <class... Args, std::size_t... index>
 std::tuple<Launch, Args...> unpack(const Launch& launch, [[maybe_unused]] void** arguments,
                                    std::index_sequence<index...>) {
   return {launch, *static_cast<const Args*>(arguments[index])...};
+}
+
+template <class... Args, class Body>
+Binder binder_of(Body body) {
+  return [body](const Launch& launch, void** arguments) -> std::function<void()> {
+    const auto copies = unpack<Args...>(launch, arguments, std::index_sequence_for<Args...>{});
+    return [body, copies] { std::apply(body, copies); };
+  };
 }
 
 /// Checks and notes an access, and returns the number of elements from its first to its last.
@@ -175,11 +184,14 @@ std::size_t access(const void* first, Rectangle shape, std::size_t size, std::si
 template <class... Args, class Body>
   requires std::is_invocable_v<const Body&, const Launch&, const Args&...>
 bool twin(void (*kernel)(Args...), Body body, const KernelTraits& traits = {}) {
-  auto bind = [body](const Launch& launch, void** arguments) -> std::function<void()> {
-    const auto copies = detail::unpack<Args...>(launch, arguments, std::index_sequence_for<Args...>{});
-    return [body, copies] { std::apply(body, copies); };
-  };
-  detail::add_twin(reinterpret_cast<const void*>(kernel), bind, traits);
+  detail::add_twin(reinterpret_cast<const void*>(kernel), detail::binder_of<Args...>(body), traits);
+  return true;
+}
+
+/// The same for every kernel of that name, as `cudaLibraryGetKernel` takes it, in code that is loaded at run time.
+template <class... Args>
+bool twin(std::string_view name, void (*body)(const Launch&, Args...), const KernelTraits& traits = {}) {
+  detail::add_twin(name, detail::binder_of<std::remove_cvref_t<Args>...>(body), traits);
   return true;
 }
 
