@@ -1,0 +1,1 @@
+sources += {'random': files('generate.cpp', 'generator.cpp', 'sequence.cpp', 'status.cpp')}

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "fft/problem.hpp"
+
+namespace gpuok::fourier {
+
+/// The signals or the spectra of a batch: `count` lines of `width` elements. Distances are in bytes, since the spectrum
+/// of a real signal in place need not lie a whole number of its own elements apart.
+struct Lines {
+  std::byte* address;
+  std::size_t element;
+  std::size_t count;
+  std::size_t width;
+  std::size_t pitch;  ///< From line to line.
+  std::size_t step;   ///< From element to element.
+
+  /// An operand as the problem's lines of that width, or `shape_mismatch`.
+  static Result<Lines> of(const Call& call, const FftProblem& problem, const detail::Layout& operand, std::size_t width,
+                          const char* name) noexcept;
+
+  bool operator==(const Lines&) const = default;
+
+  /// The same shape without gaps, somewhere else.
+  [[nodiscard]] Lines packed_at(std::byte* place) const noexcept {
+    return {place, element, count, width, width * element, element};
+  }
+  [[nodiscard]] bool packed() const noexcept { return *this == packed_at(address); }
+  [[nodiscard]] std::size_t packed_bytes() const noexcept { return count * width * element; }
+  [[nodiscard]] bool aligned_to(std::size_t bytes) const noexcept {
+    return (reinterpret_cast<std::uintptr_t>(address) & (bytes - 1)) == 0;
+  }
+  /// Whether cuFFT can read or write them where they are.
+  [[nodiscard]] bool suit(const FftProblem& problem) const noexcept;
+};
+
+}  // namespace gpuok::fourier

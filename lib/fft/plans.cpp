@@ -1,0 +1,163 @@
+#include "fft/plans.hpp"
+
+#include <cufftXt.h>
+
+#include <new>
+
+#include "core/size.hpp"
+#include "device/quiet.hpp"
+#include "engine/shelf.hpp"
+#include "fft/status.hpp"
+
+namespace gpuok::fourier {
+namespace {
+
+using engine::Shelf;
+
+Result<> destroy(const Call& call, void* object) noexcept {
+  const cufftHandle handle = static_cast<Plan*>(object)->handle;
+  delete static_cast<Plan*>(object);
+  return check(call, cufftDestroy(handle));
+}
+
+constinit Shelf shelf(engine::Space::handle, 64, 256 * core::mib, destroy);
+
+/// The user may change a plan that was lent, so each has a key of its own and serves nobody else.
+constinit std::atomic<std::uint64_t> loans{0};
+
+cudaDataType data_type(FftPrecision precision, bool real) noexcept {
+  constexpr std::array<std::array<cudaDataType, 2>, 4> types{
+      {{CUDA_C_16F, CUDA_R_16F}, {CUDA_C_16BF, CUDA_R_16BF}, {CUDA_C_32F, CUDA_R_32F}, {CUDA_C_64F, CUDA_R_64F}}};
+  return types[static_cast<std::size_t>(precision)][real ? 1 : 0];
+}
+
+/// cuFFT does not say what a plan holds beside its work area: a module, and tables that grow with the extents.
+std::size_t estimated_bytes(const FftProblem& problem) noexcept {
+  std::size_t bytes = core::mib;
+  for (const std::size_t extent : std::span(problem.shape.extents).first(problem.shape.rank)) {
+    const Result<std::size_t> fast = next_fast_length(extent);
+    bytes += extent * complex_bytes(problem) * (fast && *fast == extent ? 1 : 4);
+  }
+  return bytes;
+}
+
+/// One side of a plan in the terms of cuFFT's advanced layout.
+struct Embedding {
+  Embedding(const FftShape& shape, const Variant::Strides& strides) noexcept
+      : stride(static_cast<long long>(strides.step)),
+        distance(static_cast<long long>(lines_each(shape) * strides.pitch)) {
+    for (std::size_t axis = 0; axis < shape.rank; ++axis) extents[axis] = static_cast<long long>(shape.extents[axis]);
+    if (shape.rank > 1) extents[shape.rank - 1] = static_cast<long long>(strides.pitch / strides.step);
+  }
+  std::array<long long, 3> extents{};
+  long long stride;
+  long long distance;
+};
+
+Result<> configure(const Fft& transform, const Variant& variant, Plan& plan) noexcept {
+  const auto& [call, stream, problem, direction, kept] = transform;
+  if (!variant.lent) GPUOK_TRY(check(call, cufftSetAutoAllocation(plan.handle, 0)));
+  Embedding signal(problem.shape, {problem.signal_width(), 1});
+  Embedding from(problem.shape, variant.from);
+  Embedding to(problem.shape, variant.to);
+  const Variant plain = Variant::packed(transform);
+  const bool packed = variant.from == plain.from && variant.to == plain.to;
+  const FftPrecision precision = problem.type.precision;
+  const cufftResult status = cufftXtMakePlanMany(
+      plan.handle, static_cast<int>(problem.shape.rank), signal.extents.data(), packed ? nullptr : from.extents.data(),
+      from.stride, from.distance, data_type(precision, problem.type.real && !variant.to_real),
+      packed ? nullptr : to.extents.data(), to.stride, to.distance, data_type(precision, variant.to_real),
+      static_cast<long long>(problem.batch), &plan.work_bytes, data_type(precision, false));
+  if (status == CUFFT_SUCCESS) return {};
+  Description text(problem);
+  return device::vendor_failure(call, Library::cufft, statuses(), status, text.add(" could not be planned").c_str());
+}
+
+Result<Shelf::Made> make(const Fft& transform, const Variant& variant) noexcept {
+  const Call& call = transform.call;
+  const device::State& device = transform.stream.get()->device();
+  const FftProblem& problem = transform.problem;
+  if (const std::size_t bytes = problem.lines * problem.spectrum_width() * complex_bytes(problem);
+      bytes > device.properties.total_bytes) {
+    return call.fail(ErrorKind::out_of_memory, "the spectrum for %s takes %zu bytes, but GPU %d has %zu",
+                     Description(problem).c_str(), bytes, device.index, device.properties.total_bytes);
+  }
+  auto* const plan = new (std::nothrow) Plan;
+  if (plan == nullptr) return call.no_host_memory();
+  if (const Result<> created = check(call, cufftCreate(&plan->handle)); !created) {
+    delete plan;
+    return detail::Failure(created.error());
+  }
+  if (const Result<> configured = configure(transform, variant, *plan); !configured) {
+    detail::report_drop(device::while_quiet([&] { return destroy(call, plan); }));
+    return detail::Failure(configured.error());
+  }
+  return Shelf::Made{plan, estimated_bytes(problem) + (variant.lent ? plan->work_bytes : 0)};
+}
+
+Result<Lease> acquire(const Fft& transform, const Variant& variant) noexcept {
+  const FftProblem& problem = transform.problem;
+  const auto [x, y, z] = problem.shape.extents;
+  const Shelf::Key key{problem.shape.rank,
+                       x,
+                       y,
+                       z,
+                       problem.batch,
+                       static_cast<std::uint64_t>(problem.type.precision),
+                       problem.type.real,
+                       variant.to_real,
+                       variant.from.pitch,
+                       variant.from.step,
+                       variant.to.pitch,
+                       variant.to.step,
+                       variant.lent ? ++loans : 0};
+  return shelf.acquire(transform.call, transform.stream, key, [&] { return make(transform, variant); });
+}
+
+}  // namespace
+
+Variant Variant::packed(const Fft& transform) noexcept {
+  const Strides signal{transform.problem.signal_width(), 1};
+  const Strides spectrum{transform.problem.spectrum_width(), 1};
+  if (transform.direction == FftDirection::forward) return {signal, spectrum, false};
+  return {spectrum, signal, transform.problem.type.real};
+}
+
+Result<> Plan::bind(const Call& call, cudaStream_t new_stream, void* new_work) noexcept {
+  if (new_stream != stream) {
+    GPUOK_TRY(check(call, cufftSetStream(handle, new_stream)));
+    stream = new_stream;
+  }
+  if (new_work != work) {
+    GPUOK_TRY(check(call, cufftSetWorkArea(handle, new_work)));
+    work = new_work;
+  }
+  return {};
+}
+
+const Lease* KeptPlans::find(const Variant& variant) const noexcept {
+  for (const Entry& entry : std::span(entries_).first(count_.load(std::memory_order_acquire))) {
+    if (entry.variant == variant) return &entry.lease;
+  }
+  return nullptr;
+}
+
+const Lease* KeptPlans::keep(const Variant& variant, Lease& lease) noexcept {
+  const core::Locked locked(lock_);
+  if (const Lease* const known = find(variant)) return known;
+  const std::size_t count = count_.load(std::memory_order_relaxed);
+  if (count >= for_transforms && !variant.lent) return &lease;
+  entries_[count] = {variant, std::move(lease)};
+  count_.store(count + 1, std::memory_order_release);
+  return &entries_[count].lease;
+}
+
+Result<const Lease*> obtain_plan(const Fft& transform, const Variant& variant, Lease& spare) noexcept {
+  if (const Lease* const known = transform.kept != nullptr ? transform.kept->find(variant) : nullptr) [[likely]]
+    return known;
+  GPUOK_LET(lease, acquire(transform, variant));
+  spare = std::move(lease);
+  return transform.kept != nullptr ? transform.kept->keep(variant, spare) : &spare;
+}
+
+}  // namespace gpuok::fourier

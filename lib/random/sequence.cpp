@@ -1,0 +1,139 @@
+#include "random/sequence.hpp"
+
+#include <array>
+#include <cinttypes>
+#include <new>
+
+#include "core/lock.hpp"
+#include "device/quiet.hpp"
+#include "random/status.hpp"
+
+namespace gpuok::sampling {
+namespace {
+
+/// cuRAND's MT19937 generators share state among themselves.
+constinit core::Lock twister_lock;
+
+/// Runs `work`, which calls a generator. cuRAND may wait for the device when it `rebuilds` a state or a table.
+Result<> guarded(Algorithm algorithm, bool rebuilds, detail::FunctionRef<Result<>()> work) noexcept {
+  const auto alone = [&] {
+    if (algorithm != Algorithm::mt19937) return work();
+    const core::Locked locked(twister_lock);
+    return work();
+  };
+  return rebuilds ? device::while_quiet(alone) : alone();
+}
+
+curandStatus_t call_curand(curandGenerator_t generator, const Draw& draw, void* out, std::size_t count) noexcept {
+  const bool wide = draw.value_bytes == sizeof(double);
+  auto* const floats = static_cast<float*>(out);
+  auto* const doubles = static_cast<double*>(out);
+  const auto mean = static_cast<float>(draw.mean);
+  const auto stddev = static_cast<float>(draw.stddev);
+  switch (draw.distribution) {
+    case Distribution::bits:
+      return wide ? curandGenerateLongLong(generator, static_cast<unsigned long long*>(out), count)
+                  : curandGenerate(generator, static_cast<unsigned*>(out), count);
+    case Distribution::uniform:
+      return wide ? curandGenerateUniformDouble(generator, doubles, count)
+                  : curandGenerateUniform(generator, floats, count);
+    case Distribution::normal:
+      return wide ? curandGenerateNormalDouble(generator, doubles, count, draw.mean, draw.stddev)
+                  : curandGenerateNormal(generator, floats, count, mean, stddev);
+    case Distribution::log_normal:
+      return wide ? curandGenerateLogNormalDouble(generator, doubles, count, draw.mean, draw.stddev)
+                  : curandGenerateLogNormal(generator, floats, count, mean, stddev);
+    case Distribution::poisson:
+      break;
+  }
+  return curandGeneratePoisson(generator, static_cast<unsigned*>(out), count, draw.mean);
+}
+
+}  // namespace
+
+const Traits& traits_of(Algorithm algorithm) noexcept {
+  constexpr std::uint64_t few = std::uint64_t{1} << 32;
+  static constexpr auto table = std::to_array<Traits>({
+      {CURAND_RNG_PSEUDO_PHILOX4_32_10, "Philox", false, true, false, UINT64_MAX},
+      {CURAND_RNG_PSEUDO_XORWOW, "XORWOW", false, true, true, UINT64_MAX},
+      {CURAND_RNG_PSEUDO_MRG32K3A, "MRG32k3a", false, true, true, UINT64_MAX},
+      {CURAND_RNG_PSEUDO_MTGP32, "MTGP32", false, false, true, UINT64_MAX},
+      {CURAND_RNG_PSEUDO_MT19937, "MT19937", false, false, true, UINT64_MAX},
+      {CURAND_RNG_QUASI_SOBOL32, "Sobol32", true, true, false, few},
+      {CURAND_RNG_QUASI_SCRAMBLED_SOBOL32, "Sobol32", true, true, false, few},
+      {CURAND_RNG_QUASI_SOBOL64, "Sobol64", true, true, false, UINT64_MAX},
+      {CURAND_RNG_QUASI_SCRAMBLED_SOBOL64, "Sobol64", true, true, false, UINT64_MAX},
+  });
+  return table[static_cast<std::size_t>(algorithm)];
+}
+
+Result<Sequence*> Sequence::create(const Call& call, Algorithm algorithm) noexcept {
+  auto* const sequence = new (std::nothrow) Sequence(algorithm);
+  if (sequence == nullptr) return call.no_host_memory();
+  const Result<> created = guarded(algorithm, false, [&] {
+    return check(call, curandCreateGenerator(&sequence->native_, traits_of(algorithm).type));
+  });
+  if (created) return sequence;
+  delete sequence;
+  return detail::Failure(created.error());
+}
+
+Result<> Sequence::destroy(const Call& call, void* sequence) noexcept {
+  const Sequence ending = *static_cast<Sequence*>(sequence);
+  delete static_cast<Sequence*>(sequence);
+  return guarded(ending.algorithm_, false, [&] { return check(call, curandDestroyGenerator(ending.native_)); });
+}
+
+Result<> Sequence::restart(const Call& call, cudaStream_t stream, std::size_t dimensions,
+                           const detail::Origin& origin) noexcept {
+  whole_ = false;
+  const Traits& traits = traits_of(algorithm_);
+  const auto set_up = [&]() -> Result<> {
+    GPUOK_TRY(check(call, curandSetStream(native_, stream)));
+    if (traits.quasi) {
+      GPUOK_TRY(check(call, curandSetQuasiRandomGeneratorDimensions(native_, static_cast<unsigned>(dimensions))));
+    } else {
+      // The one ordering that is the same on every GPU and in every release.
+      GPUOK_TRY(check(call, curandSetGeneratorOrdering(native_, CURAND_ORDERING_PSEUDO_LEGACY)));
+      GPUOK_TRY(check(call, curandSetPseudoRandomGeneratorSeed(native_, origin.seed)));
+    }
+    if (traits.has_offsets) GPUOK_TRY(check(call, curandSetGeneratorOffset(native_, origin.offset.value)));
+    // Without this, a Mersenne Twister that is given the seed it already has just goes on.
+    return check(call, curandGenerateSeeds(native_));
+  };
+  GPUOK_TRY(guarded(algorithm_, true, set_up));
+  dimensions_ = dimensions;
+  position_ = origin.offset.value;
+  last_ = {};
+  whole_ = true;
+  return {};
+}
+
+Result<> Sequence::generate(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept {
+  const bool new_table = draw.distribution == Distribution::poisson &&
+                         (last_.distribution != draw.distribution || last_.mean != draw.mean);
+  GPUOK_TRY(guarded(algorithm_, new_table, [&] { return check(call, call_curand(native_, draw, out, count)); }));
+  position_ += count / dimensions_;
+  last_ = draw;
+  return {};
+}
+
+Result<> Sequence::draw(const Call& call, const Draw& draw, void* out, std::size_t count, void* sink) noexcept {
+  if (!whole_) [[unlikely]] {
+    return call.fail(ErrorKind::invalid_argument, "the generator has no sequence, since its last restart failed");
+  }
+  if (const Traits& traits = traits_of(algorithm_); traits.quasi && count / dimensions_ > traits.points - position_) {
+    return call.fail(ErrorKind::out_of_range, "%zu points from %" PRIu64 " on go past the %" PRIu64 " that %s has",
+                     count / dimensions_, position_, traits.points, traits.name);
+  }
+  // Philox makes values four at a time. If another distribution took over in the middle, it would use the same bits
+  // again: cuRAND's first float after one double is that double, rounded.
+  const bool changes =
+      last_.value_bytes != 0 && (last_.distribution != draw.distribution || last_.value_bytes != draw.value_bytes);
+  if (algorithm_ == Algorithm::philox && changes && position_ % 4 != 0) {
+    GPUOK_TRY(generate(call, last_, sink, 4 - position_ % 4));
+  }
+  return generate(call, draw, out, count);
+}
+
+}  // namespace gpuok::sampling

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <curand.h>
+
+#include <cstdint>
+
+#include "gpuok/random/generator.hpp"
+
+namespace gpuok::sampling {
+
+using detail::Algorithm;
+using detail::Call;
+using detail::Distribution;
+using detail::Draw;
+
+struct Traits {
+  curandRngType_t type;
+  const char* name;
+  bool quasi;
+  bool has_offsets;
+  /// Its normals come in aligned pairs: cuRAND refuses an odd count, and faults at an odd address.
+  bool pairs_normals;
+  std::uint64_t points;  ///< After how many it repeats, as far as that can be counted.
+};
+const Traits& traits_of(Algorithm algorithm) noexcept;
+
+/// Room for the most values that a sequence ever discards.
+inline constexpr std::size_t sink_bytes = 4 * sizeof(double);
+
+/// A cuRAND generator, and how far it has come. It is the object of a lease, and changes only inside the door.
+class Sequence {
+ public:
+  static Result<Sequence*> create(const Call& call, Algorithm algorithm) noexcept;
+  static Result<> destroy(const Call& call, void* sequence) noexcept;
+  static Sequence& of(const detail::Lease& lease) noexcept {
+    return *reinterpret_cast<Sequence*>(lease.place().address);
+  }
+
+  /// Leaves nothing of what any earlier owner has set or drawn.
+  Result<> restart(const Call& call, cudaStream_t stream, std::size_t dimensions,
+                   const detail::Origin& origin) noexcept;
+  /// Queues the next values, in a count and at an address that cuRAND accepts.
+  Result<> draw(const Call& call, const Draw& draw, void* out, std::size_t count, void* sink) noexcept;
+
+  [[nodiscard]] curandGenerator_t native() const noexcept { return native_; }
+
+ private:
+  explicit Sequence(Algorithm algorithm) noexcept : algorithm_(algorithm) {}
+  Result<> generate(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept;
+
+  Algorithm algorithm_;
+  curandGenerator_t native_ = nullptr;
+  std::size_t dimensions_ = 1;
+  std::uint64_t position_ = 0;
+  Draw last_{};         // Of no bytes if there was none.
+  bool whole_ = false;  // Whether the last restart got to its end.
+};
+
+}  // namespace gpuok::sampling
