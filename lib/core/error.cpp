@@ -63,8 +63,8 @@ GpuError::GpuError(ErrorKind kind, std::string_view operation, std::string_view 
                    Where where) noexcept
     : facts_{kind, native.library, native.code, native.name, where} {
   core::Text tail;
-  tail.add(" (%s%s%s)", to_string(kind).data(), *native.name != '\0' ? ", " : "",
-           native.name);  // NOLINT(bugprone-suspicious-stringview-data-usage): a literal.
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): a literal.
+  tail.add(" (%s%s%s)", to_string(kind).data(), *native.name != '\0' ? ", " : "", native.name);
   if (where.line() != 0) tail.add("\n  at %s:%u", where.file_name(), where.line());
   // Lines after the first, such as suspects or a compiler's log, read best after the caller's line.
   const std::size_t first_line = std::min(text.find('\n'), text.size());

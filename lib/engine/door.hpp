@@ -33,7 +33,7 @@ class Recorder {
   virtual Result<> record(const Operation& operation, Work work) noexcept = 0;
 
   /// Sends this thread's operations to the recorder, or back to their streams if it is null.
-  static void install(Recorder* recorder) noexcept;
+  static void install(Recorder* next) noexcept;
 
  protected:
   ~Recorder() = default;
