@@ -1,18 +1,29 @@
 #pragma once
 
+#include <concepts>
 #include <version>
 
 #include "gpuok/core/error.hpp"
 
 #ifdef __cpp_lib_format
+
+// <format> takes longer to compile than all of gpuok, and whoever formats an error has included it.
+#if defined(__GLIBCXX__) && !_GLIBCXX_INLINE_VERSION
+namespace std {  // NOLINT(bugprone-std-namespace-modification)
+template <class T, class Char>
+struct formatter;
+}
+#else
 #include <format>
+#endif
 
 /// Lets `std::format` and `std::print` take an error.
-template <>
-struct std::formatter<gpuok::GpuError> : std::formatter<std::string_view> {
+template <std::same_as<char> Char>
+struct std::formatter<gpuok::GpuError, Char> : std::formatter<std::basic_string_view<Char>, Char> {
   template <class Context>
   auto format(const gpuok::GpuError& error, Context& context) const {
-    return std::formatter<std::string_view>::format(error.message(), context);
+    return std::formatter<std::basic_string_view<Char>, Char>::format(error.message(), context);
   }
 };
+
 #endif

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <span>
 
 #include "gpuok/core/result.hpp"
+#include "gpuok/core/seconds.hpp"
 #include "gpuok/device/properties.hpp"
 
 namespace gpuok {
@@ -12,8 +12,6 @@ namespace gpuok {
 namespace device {
 struct State;
 }
-
-using Seconds = std::chrono::duration<double>;
 
 /// What `Device::best` insists on.
 struct Requirements {
