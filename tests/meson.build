@@ -64,6 +64,7 @@ test('harness', find_program('support/harness_test.py'), args: [harness_probe, f
 symbols = find_program('core/symbols.py')
 test('symbols', symbols, args: [harness_probe, linked], protocol: 'tap', suite: 'compile')
 
+subdir('sources')
 subdir('compile_fail')
 subdir('bench')
 if not is_disabler(gpuok_sim_dep)

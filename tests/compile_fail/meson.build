@@ -11,7 +11,8 @@ endforeach
 test(
   'compile-fail',
   find_program('run.py'),
-  args: [meson.global_build_root() / 'compile_commands.json', misuses],
+  args: [compile_commands, misuses],
+  env: {'PYTHONPATH': meson.current_source_dir() / '../sources'},
   depends: static_library('twins', misuses, dependencies: gpuok_headers, cpp_args: '-O0'),
   protocol: 'tap',
   suite: 'compile',

@@ -1,0 +1,1 @@
+// Its compile command is the model for the checks in this folder.
