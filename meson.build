@@ -28,6 +28,15 @@ foreach part, modules : {'runtime': [], 'blas': ['cublas', 'cublasLt'], 'fft': [
   endif
   vendor += {part: found}
 endforeach
+vendor += {
+  'nvrtc': dependency(
+    'cuda',
+    modules: ['cudart', 'nvrtc'],
+    static: false,
+    include_type: 'system',
+    required: get_option('nvrtc'),
+  ),
+}
 
 threads = dependency('threads')
 expected = dependency(

@@ -1,7 +1,7 @@
 add_languages('cuda', native: false)
 
 # For any target with .cu files: `cuda_args: kernel_args, override_options: kernel_options, link_language: 'cpp'`.
-kernel_args = ['-arch=' + get_option('gpu_arch')]
+kernel_args = ['-arch=' + get_option('gpu_arch'), '--extended-lambda']
 kernel_options = ['cuda_std=c++20']
 
 test_headers = declare_dependency(
@@ -13,6 +13,7 @@ subdir('support')
 
 # Each folder adds {NAME: {'sources': ..., 'sim_sources': ..., 'dependencies': ..., 'timeout': ...}}, all optional.
 # `sources` are compiled once and linked into both test-NAME and test-NAME-sim, `sim_sources` only into the latter.
+# A suite with 'simulated': false has no test-NAME-sim.
 suites = {'simulator': {'sim_sources': files('sim/self_test.cpp', 'sim/self_test_launch.cu')}}
 foreach folder : ['core', 'device', 'engine', 'memory', 'runtime', 'blas', 'fft', 'random', 'graph', 'programs']
   subdir(folder)
@@ -48,6 +49,9 @@ foreach name, suite : suites
       link_language: 'cpp',
     )
     test(name, program, suite: 'gpu', kwargs: running)
+  endif
+  if not suite.get('simulated', true)
+    continue
   endif
   program = executable(
     'test-' + name + '-sim',

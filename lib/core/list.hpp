@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstring>
 #include <new>
+#include <span>
 #include <type_traits>
 
 namespace gpuok::core {
@@ -53,11 +54,19 @@ class List {
     data()[index] = value;
     return true;
   }
-  /// Keeps the order of the rest.
+  [[nodiscard]] bool append(std::span<const T> values) noexcept {
+    if (!reserve(size_ + values.size())) return false;
+    for (const T& value : values) push_reserved(value);
+    return true;
+  }
+  /// These keep the order of the rest.
+  void erase(std::size_t first, std::size_t last) noexcept {
+    std::copy(begin() + last, end(), begin() + first);
+    size_ -= last - first;
+  }
   T take(std::size_t index) noexcept {
     const T value = data()[index];
-    std::copy(begin() + index + 1, end(), begin() + index);
-    --size_;
+    erase(index, index + 1);
     return value;
   }
   void truncate(std::size_t count) noexcept { size_ = count; }

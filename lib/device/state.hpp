@@ -50,6 +50,7 @@ struct Driver {
   decltype(&cuCtxSetCurrent) set_context;
   decltype(&cuDeviceGet) get_device;
   decltype(&cuDevicePrimaryCtxRetain) retain_context;
+  decltype(&cuPointerGetAttributes) describe_pointer;
   decltype(&cuMemsetD16Async) fill_16;
   decltype(&cuMemsetD32Async) fill_32;
   decltype(&cuMemsetD2D16Async) fill_plane_16;

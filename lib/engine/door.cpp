@@ -88,6 +88,8 @@ Result<> pass(const Operation& operation, Timeline& stream, Work work, bool& wan
 
 }  // namespace
 
+Recorder* Recorder::current() noexcept { return recorder; }
+
 void Recorder::install(Recorder* next) noexcept {
   recorder = next;
   device::activity.recording = next != nullptr;

@@ -31,7 +31,11 @@ class Recorder {
  public:
   /// The operands are checked and locked, and the device is current.
   virtual Result<> record(const Operation& operation, Work work) noexcept = 0;
+  /// Device memory that is allocated during the recording: from `fresh`, or a block that the recording has dropped.
+  virtual Result<Lease> allocate(const Call& call, const Timeline& stream, std::size_t bytes,
+                                 detail::FunctionRef<Result<Lease>()> fresh) noexcept = 0;
 
+  static Recorder* current() noexcept;
   /// Sends this thread's operations to the recorder, or back to their streams if it is null.
   static void install(Recorder* next) noexcept;
 

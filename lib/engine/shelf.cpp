@@ -122,13 +122,16 @@ Result<Lease> Shelf::obtain(const Call& call, Timeline* stream, const Key& key, 
   std::unique_ptr<Item> item(new (std::nothrow) Item(*this, key, *state));
   if (item == nullptr) return call.no_host_memory();
   GPUOK_LET(slot, Slot::create(call, space_, stream != nullptr ? state->index : Ledger::any_device, stream));
-  const Result<Made> made = with_reclaim(call, [&] { return device::on_device(call, *state, make); });
-  if (!made) {
+  Made made{};
+  const auto attempt = [&] { return device::on_device(call, *state, make).map([&](const Made& it) { made = it; }); };
+  const Result<> outcome =
+      with_reclaim(call, [&] { return space_ == Space::handle ? device::while_quiet(attempt) : attempt(); });
+  if (!outcome) {
     slot->recycle();
-    return detail::Failure(made.error());
+    return detail::Failure(outcome.error());
   }
-  slot->address = static_cast<std::byte*>(made->object);
-  slot->bytes = made->bytes;
+  slot->address = static_cast<std::byte*>(made.object);
+  slot->bytes = made.bytes;
   item->slot = slot;
   slot->keeper = item.release();
   return slot->lease();

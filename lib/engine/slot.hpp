@@ -23,6 +23,12 @@ class Keeper {
 
 enum class Space : std::uint8_t { device, pinned, managed, handle };
 
+enum class Tenure : std::uint8_t {
+  owned,
+  loaned,  ///< Someone else may free it once the lease has ended.
+  global,  ///< A variable in device code, which a kernel needs no parameter to touch.
+};
+
 /// The identity of an allocation or a handle. Slots are reused but never freed, so a view can always compare its
 /// generation with the slot's.
 struct alignas(64) Slot {
@@ -33,6 +39,7 @@ struct alignas(64) Slot {
   /// The owner, guards and graphs.
   std::atomic<std::uint32_t> holders{0};
   std::atomic<Space> space{Space::device};
+  Tenure tenure = Tenure::owned;
   Ledger& ledger;
   Keeper* keeper = nullptr;
   std::byte* address = nullptr;
@@ -52,6 +59,11 @@ struct alignas(64) Slot {
   /// Starts an ownership.
   Lease lease() noexcept {
     holders.store(1, std::memory_order_release);
+    return Lease(Place{this, generation.load(std::memory_order_relaxed), address});
+  }
+  /// Starts another, of a resource that the caller holds and whose owner is gone.
+  Lease lease_again() noexcept {
+    holders.fetch_add(1, std::memory_order_acq_rel);
     return Lease(Place{this, generation.load(std::memory_order_relaxed), address});
   }
   /// Keeps the resource beyond its owner, or fails if the owner of that generation is gone.

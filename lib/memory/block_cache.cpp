@@ -3,6 +3,7 @@
 #include <new>
 
 #include "device/process.hpp"
+#include "engine/door.hpp"
 #include "engine/trace.hpp"
 #include "gpuok/memory/buffer.hpp"
 
@@ -114,7 +115,11 @@ Result<detail::Lease> detail::allocate(const Call& call, const StreamRef& stream
     const Access block{{}, bytes, Mode::write, "new memory"};
     engine::trace(call, *timeline, {&block, 1});
   }
-  return memory::BlockCache::allocate(call, *timeline, bytes);
+  const auto fresh = [&] { return memory::BlockCache::allocate(call, *timeline, bytes); };
+  // The edges of an enqueued function are fixed before it allocates, so it cannot share a block.
+  if (device::activity.recording && !device::activity.foreign) [[unlikely]]
+    return engine::Recorder::current()->allocate(call, *timeline, bytes, fresh);
+  return fresh();
 }
 
 }  // namespace gpuok

@@ -30,14 +30,11 @@ Result<> Borrow::end(const Call& call) noexcept {
   if (slot == nullptr) return call.moved_from("the guard");
   if (device::holds(device::forked)) return device::halted(call);
   engine::Ledger& ledger = slot->ledger;
-  const bool locked_here = ledger.lock.held_here();  // By an `enqueue` whose function ends the guard.
-  if (!locked_here) ledger.lock.lock();
-  if (mode_ == Mode::write) {
+  if (const core::Relocked locked(ledger.lock); mode_ == Mode::write) {
     ledger.writer = false;
   } else {
     --ledger.readers;
   }
-  if (!locked_here) ledger.lock.unlock();
   return slot->unhold(call);
 }
 

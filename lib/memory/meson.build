@@ -13,6 +13,7 @@ sources += {
     'shared_buffers.cpp',
     'staging.cpp',
     'transfer.cpp',
+    'variable.cpp',
     'workers.cpp',
   ),
 }

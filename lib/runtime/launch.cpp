@@ -162,6 +162,10 @@ Failure Binding::failure(const Call& call) const noexcept {
   if (flaw == Flaw::overflow)
     return call.fail(ErrorKind::overflow, "argument %zu does not fit its parameter's type", flawed);
   if (flaw == Flaw::conjugated) return call.fail(ErrorKind::unsupported, "argument %zu is a conjugated view", flawed);
+  if (flaw == Flaw::shape) {
+    return call.fail(ErrorKind::shape_mismatch, "argument %zu lacks the extents or the layout of its parameter's type",
+                     flawed);
+  }
   return call.fail(ErrorKind::misaligned, "argument %zu is not aligned for its parameter's type", flawed);
 }
 

@@ -2,6 +2,8 @@ sources += {
   'runtime': sources['runtime'] + files(
     'enqueue.cpp',
     'event.cpp',
+    'foreign.cpp',
+    'foreign_layout.cpp',
     'kernel_facts.cpp',
     'launch.cpp',
     'notifier.cpp',
@@ -9,3 +11,6 @@ sources += {
     'stream.cpp',
   ),
 }
+if vendor['nvrtc'].found()
+  subdir('nvrtc')
+endif

@@ -1,4 +1,4 @@
-bench_sources = files('allocation.cpp', 'bench.cpp', 'copies.cpp', 'kernels.cu', 'runtime.cpp', 'transfers.cpp')
+bench_sources = files('graphs.cpp', 'growth.cpp', 'allocation.cpp', 'bench.cpp', 'copies.cpp', 'kernels.cu', 'runtime.cpp', 'transfers.cpp')
 
 release = kernel_options + 'b_ndebug=true'
 

@@ -27,6 +27,20 @@ inline RawEvent raw_event(unsigned flags = cudaEventDisableTiming) {
   return {event, cudaEventDestroy};
 }
 
+using RawGraph = std::unique_ptr<CUgraphExec_st, cudaError_t (*)(cudaGraphExec_t)>;
+
+/// What `work` queues on the stream, captured by hand.
+inline RawGraph capture(cudaStream_t stream, const std::function<void()>& work) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  ok(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+  work();
+  ok(cudaStreamEndCapture(stream, &graph));
+  ok(cudaGraphInstantiate(&executable, graph, 0));
+  ok(cudaGraphDestroy(graph));
+  return {executable, cudaGraphExecDestroy};
+}
+
 /// The device's default pool, set to keep its memory as a careful programmer would.
 inline cudaMemPool_t keeping_pool() {
   cudaMemPool_t pool = nullptr;

@@ -1,0 +1,1 @@
+suites += {'graph': {'sources': files('edges.cpp', 'replay.cpp'), 'sim_sources': files('failures.cpp')}}

@@ -8,6 +8,8 @@ foreach name : ['openblas', 'fftw3', 'fftw3f', 'dl']
   endif
 endforeach
 
+sim_dependencies += vendor['nvrtc']  # The real one, which needs no GPU.
+
 sim_sources = []
 foreach folder : ['runtime', 'blas', 'fft', 'random']
   subdir(folder)

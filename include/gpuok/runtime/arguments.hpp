@@ -43,7 +43,7 @@ Result<Touch> also_writes(X&& operand) noexcept {
 
 namespace detail {
 
-enum class Flaw : std::uint8_t { none, overflow, misaligned, conjugated };
+enum class Flaw : std::uint8_t { none, overflow, misaligned, conjugated, shape };
 
 /// What binding has found so far.
 struct Binding {

@@ -170,7 +170,8 @@ class Stream {
   }
   template <class... P, class... A>
   Result<> launch(const Kernel<P...>& kernel, const Grid& grid, A&&... arguments) const noexcept {
-    return detail::Signature<P...>::launch(ref_, kernel.function(), &kernel.module(), grid, arguments...);
+    const auto& [module, function] = kernel.compiled_;
+    return detail::Signature<P...>::launch(ref_, function, &module, grid, arguments...);
   }
 
   /// Calls `function(cudaStream_t, operands...)` now, with each operand as a `KernelSpan` or `KernelMatrix`, and tracks

@@ -58,7 +58,7 @@ void copy_async(void* destination, std::size_t to_pitch, const void* source, std
   const End from(source, {width, rows, from_pitch});
   check_copy(to, from, kind);
   const OperationPtr copy = submit(stream, [=] { transfer(to, from); });
-  if (to.on_host() && from.on_host()) wait_for({copy});
+  if (to.on_host() && from.on_host() && !is_capturing(stream)) wait_for({copy});
 }
 
 void require_on(const void* pointer, int device) {

@@ -160,6 +160,31 @@ CUresult retain_context(CUcontext* primary, CUdevice device) {
   });
 }
 
+CUresult describe_pointer(unsigned count, CUpointer_attribute* names, void** values, CUdeviceptr pointer) {
+  return driver_call("cuPointerGetAttributes", [&] {
+    cudaPointerAttributes known{};
+    cudaPointerGetAttributes(&known, detail::handle_of<void*>(pointer));
+    const auto allocation = allocation_at(known.devicePointer);
+    const auto answer = [&values](auto value) { *static_cast<decltype(value)*>(*values++) = value; };
+    for (const CUpointer_attribute name : std::span(names, count)) {
+      if (name == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) {
+        answer(std::min<unsigned>(known.type, CU_MEMORYTYPE_DEVICE));  // Managed memory counts as a device's.
+      } else if (name == CU_POINTER_ATTRIBUTE_IS_MANAGED) {
+        answer(unsigned{known.type == cudaMemoryTypeManaged});
+      } else if (name == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) {
+        answer(known.device);
+      } else if (name == CU_POINTER_ATTRIBUTE_DEVICE_POINTER) {
+        answer(known.devicePointer);
+      } else if (name == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) {
+        answer(allocation ? allocation->data : nullptr);
+      } else {
+        require(name == CU_POINTER_ATTRIBUTE_RANGE_SIZE, cudaErrorNotSupported);
+        answer(allocation ? allocation->size : 0);
+      }
+    }
+  });
+}
+
 template <class T>
 CUresult driver_fill(const char* name, CUdeviceptr first, Rectangle shape, T value, CUstream stream) {
   return driver_call(name, [&] {
@@ -191,6 +216,7 @@ void* driver_function(std::string_view name) {
   if (name == "cuCtxSetCurrent") return erased<decltype(cuCtxSetCurrent)>(set_context);
   if (name == "cuDeviceGet") return erased<decltype(cuDeviceGet)>(get_device);
   if (name == "cuDevicePrimaryCtxRetain") return erased<decltype(cuDevicePrimaryCtxRetain)>(retain_context);
+  if (name == "cuPointerGetAttributes") return erased<decltype(cuPointerGetAttributes)>(describe_pointer);
   if (name == "cuMemsetD16Async") return erased<decltype(cuMemsetD16Async)>(fill_1d<std::uint16_t>);
   if (name == "cuMemsetD32Async") return erased<decltype(cuMemsetD32Async)>(fill_1d<std::uint32_t>);
   if (name == "cuMemsetD2D16Async") return erased<decltype(cuMemsetD2D16Async)>(fill_2d<std::uint16_t>);

@@ -136,6 +136,7 @@ struct Abandon {};
 
 // ---- Streams
 
+std::shared_ptr<Timeline> make_timeline(unsigned flags);
 const std::shared_ptr<Timeline>& timeline_of(cudaStream_t stream);
 
 /// Queues work on a stream of any device, with the legacy stream's implicit ordering. All work passes through here.
@@ -145,6 +146,17 @@ OperationPtr submit(cudaStream_t stream, Work work, std::vector<OperationPtr> wa
 
 /// The name must live for ever.
 void name_kernel(const void* kernel, const char* name);
+
+// ---- Capture
+
+bool is_capturing(cudaStream_t stream);
+
+/// Adds the work to the graph that the stream is capturing.
+OperationPtr capture(cudaStream_t stream, Work work);
+
+/// For calls that no capture allows: they invalidate any on the stream or the device, and end the call.
+void forbid_capture(cudaStream_t stream);
+void forbid_captures_on(int device);
 
 // ---- Each part's share of live() and leaks()
 

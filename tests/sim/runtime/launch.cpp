@@ -153,7 +153,6 @@ void** __cudaRegisterFatBinary(void* /*binary*/) {
 void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}
 void __cudaUnregisterFatBinary(void** /*handle*/) {}
 char __cudaInitModule(void** /*handle*/) { return 1; }
-void __cudaRegisterVar(void**, char*, char*, const char*, int, std::size_t, int, int) {}
 
 void __cudaRegisterFunction(void**, const char* function, char*, const char* name, int, uint3*, uint3*, dim3*, dim3*,
                             int*) {

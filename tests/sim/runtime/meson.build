@@ -11,4 +11,5 @@ sim_sources += files(
   'object.cpp',
   'schedule.cpp',
   'stream.cpp',
+  'variable.cpp',
 )

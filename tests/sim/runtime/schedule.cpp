@@ -262,7 +262,10 @@ void wait_for(const std::vector<OperationPtr>& operations) {
   require_no_fault();
 }
 
-void wait_for_device(int device) { wait_for(unobserved_on(device)); }
+void wait_for_device(int device) {
+  forbid_captures_on(device);
+  wait_for(unobserved_on(device));
+}
 
 bool poll(const OperationPtr& operation) {
   if (is_observed(operation)) return true;

@@ -23,14 +23,6 @@ struct Streams {
 
 Streams& streams() { return forever<Streams>(); }
 
-std::shared_ptr<Timeline> make_timeline(unsigned flags) {
-  auto timeline = std::make_shared<Timeline>();
-  timeline->id = streams().next_id++;
-  timeline->device = current_device();
-  timeline->flags = flags;
-  return timeline;
-}
-
 const std::shared_ptr<Timeline>& default_stream(std::uintptr_t thread) {
   auto& timeline = streams().defaults[{current_device(), thread}];
   if (!timeline) timeline = make_timeline(cudaStreamDefault);
@@ -53,6 +45,7 @@ void add_implicit_waits(cudaStream_t stream, const Timeline& timeline, std::vect
 
 /// What a wait for the stream waits for.
 std::vector<OperationPtr> outstanding(cudaStream_t stream) {
+  forbid_capture(stream);
   const Timeline& timeline = *timeline_of(stream);
   std::vector<OperationPtr> operations{timeline.last()};
   if (is_legacy(stream)) add_implicit_waits(stream, timeline, operations);
@@ -75,6 +68,14 @@ void create_stream(cudaStream_t* stream, unsigned flags, int priority) {
 
 }  // namespace
 
+std::shared_ptr<Timeline> make_timeline(unsigned flags) {
+  auto timeline = std::make_shared<Timeline>();
+  timeline->id = streams().next_id++;
+  timeline->device = current_device();
+  timeline->flags = flags;
+  return timeline;
+}
+
 const std::shared_ptr<Timeline>& timeline_of(cudaStream_t stream) {
   if (is_legacy(stream)) return default_stream(0);
   if (stream == cudaStreamPerThread) {
@@ -87,6 +88,7 @@ const std::shared_ptr<Timeline>& timeline_of(cudaStream_t stream) {
 }
 
 OperationPtr submit(cudaStream_t stream, Work work, std::vector<OperationPtr> waits) {
+  if (is_capturing(stream)) return capture(stream, std::move(work));
   const auto& timeline = timeline_of(stream);
   add_implicit_waits(stream, *timeline, waits);
   return append(timeline, std::move(work), waits);
@@ -130,6 +132,10 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 
 cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
   return runtime_call(__func__, Kind::work, [&] { *device = timeline_of(stream)->device; });
+}
+
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
+  return runtime_call(__func__, Kind::work, [&] { *id = timeline_of(stream)->id; });
 }
 
 cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {

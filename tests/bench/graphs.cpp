@@ -1,0 +1,45 @@
+// Graphs of kernels.
+#include "kernels.hpp"
+#include "raw.hpp"
+
+namespace bench {
+namespace {
+
+using namespace gpuok;
+
+void chain(const Stream& stream, std::size_t count) {
+  constexpr int length = 100;
+  const auto step = must(stream.filled(count, 1.F));
+  std::array sums{must(stream.zeros<float>(count)), must(stream.zeros<float>(count))};
+  const auto blocks = static_cast<unsigned>(count / 256 + 1);
+  const auto work = [&]() -> Result<> {
+    for (int i = 0; i < length; ++i)
+      GPUOK_TRY(stream.launch(add, {blocks, 256}, step, sums[i % 2], sums[1 - i % 2], count));
+    return {};
+  };
+  const Graph graph = must(Graph::record(stream, work));
+  must(graph.launch(stream));
+  verify(must(stream.download_value(sums[0], count - 1)) == length, "a chain");
+
+  auto* const raw = native(stream);
+  const auto one_by_one = [&, from = pointer(step), to = std::array{pointer(sums[0]), pointer(sums[1])}] {
+    for (int i = 0; i < length; ++i) raw_add(raw, blocks, 256, from, to[i % 2], to[1 - i % 2], count);
+  };
+  const RawGraph by_hand = capture(raw, one_by_one);
+  const std::string name = "graph of 100 kernels on " + std::to_string(count) + " floats";
+  const auto launch = [&] { must(graph.launch(stream)); };
+  compare({name, "<<<>>> one by one", count <= 256 ? 0.25 : 0}, one_by_one, launch);
+  compare({name, "stream capture"}, [&] { ok(cudaGraphLaunch(by_hand.get(), raw)); }, launch);
+  if (count > 256) return;
+  compare(
+      {"record 100 kernels", "stream capture", 0}, [&] { capture(raw, one_by_one); },
+      [&] { must(Graph::record(stream, work)); });
+}
+
+const Group group("graphs", [](const Stream& stream) {
+  chain(stream, 200);
+  chain(stream, 100'003);
+});
+
+}  // namespace
+}  // namespace bench
