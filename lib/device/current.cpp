@@ -10,17 +10,12 @@ namespace device {
 namespace {
 
 Result<> create_pool(const Call& call, State& state) noexcept {
-  if (state.pool == nullptr) {
-    cudaMemPoolProps properties{};
-    properties.allocType = cudaMemAllocationTypePinned;
-    properties.location = {cudaMemLocationTypeDevice, state.index};
-    cudaMemPool_t pool = nullptr;
-    GPUOK_TRY(check(call, cudaMemPoolCreate(&pool, &properties)));
-    state.pool = pool;
-  }
-  // By default a pool hands its free memory back at every synchronisation, and the next allocation takes milliseconds.
-  std::uint64_t keep = UINT64_MAX;
-  return check(call, cudaMemPoolSetAttribute(state.pool, cudaMemPoolAttrReleaseThreshold, &keep));
+  if (state.pool != nullptr) return {};
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, state.index};
+  cudaMemPool_t pool = nullptr;
+  return check(call, cudaMemPoolCreate(&pool, &properties)).map([&] { state.pool = pool; });
 }
 
 }  // namespace

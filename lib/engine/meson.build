@@ -1,5 +1,6 @@
 sources += {
   'runtime': sources['runtime'] + files(
+    'builtin.cpp',
     'door.cpp',
     'ledger.cpp',
     'overlap.cpp',

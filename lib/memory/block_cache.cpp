@@ -1,5 +1,7 @@
 #include "memory/block_cache.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <new>
 
 #include "device/process.hpp"
@@ -9,6 +11,16 @@
 
 namespace gpuok {
 namespace memory {
+namespace {
+
+/// Small sizes are rounded up by at most an eighth, so that similar requests share blocks. Large ones are not: the
+/// slack would be memory that nobody can use and nothing can reclaim.
+std::size_t block_size(std::size_t bytes) noexcept {
+  const std::size_t step = bytes < core::mib ? std::max<std::size_t>(std::bit_floor(bytes) / 8, 256) : 256;
+  return (bytes + step - 1) & ~(step - 1);
+}
+
+}  // namespace
 
 Result<BlockCache*> BlockCache::attach(const Call& call, Timeline& stream) noexcept {
   Attachment* const fresh = new (std::nothrow) BlockCache(stream);
@@ -25,10 +37,19 @@ Slot* BlockCache::take(std::size_t bytes) noexcept {
   for (std::size_t i = blocks_.size(); i-- > 0;) {
     if (blocks_[i].bytes != bytes) continue;
     bytes_ -= bytes;
+    note_live(bytes);
     return blocks_.take(i).slot;
   }
   return nullptr;
 }
+
+void BlockCache::note_live(std::size_t bytes) noexcept {
+  const std::size_t known = std::min(bytes, unreported_);
+  unreported_ -= known;
+  if (bytes != known) pool_.note_live(bytes - known);
+}
+
+void BlockCache::report_drops() noexcept { pool_.live.fetch_sub(std::exchange(unreported_, 0)); }
 
 Result<detail::Lease> BlockCache::allocate(const Call& call, Timeline& stream, std::size_t bytes) noexcept {
   auto* cache = static_cast<BlockCache*>(stream.attachment.load(std::memory_order_acquire));
@@ -36,17 +57,17 @@ Result<detail::Lease> BlockCache::allocate(const Call& call, Timeline& stream, s
     GPUOK_LET(attached, attach(call, stream));
     cache = attached;
   }
-  // Only an exact fit is reused: slack would be memory that nobody can use and nothing can reclaim.
-  bytes = core::round_up(bytes, 256);
+  bytes = block_size(bytes);
   Slot* slot = cache->take(bytes);
   if (slot == nullptr) [[unlikely]] {
     GPUOK_LET(fresh, cache->pool_.allocate(call, stream, bytes));
     slot = fresh;
     slot->keeper = cache;
+    const core::Locked locked(cache->lock_);
+    cache->note_live(bytes);
   }
   slot->made_at.store(call.where, std::memory_order_relaxed);
   slot->live_bytes.store(bytes, std::memory_order_relaxed);
-  cache->pool_.note_live(bytes);
   return slot->lease();
 }
 
@@ -61,7 +82,6 @@ bool BlockCache::came_home(Slot& slot) const noexcept {
 
 Result<> BlockCache::take_back(const Call& call, Slot& slot) noexcept {
   slot.live_bytes.store(0, std::memory_order_relaxed);
-  pool_.live.fetch_sub(slot.bytes, std::memory_order_relaxed);
   bool kept = false;
   bool overfull = false;
   if (slot.bytes <= max_bytes && (!slot.ledger.travelled.load(std::memory_order_relaxed) || came_home(slot))) {
@@ -70,11 +90,13 @@ Result<> BlockCache::take_back(const Call& call, Slot& slot) noexcept {
     if (kept) {
       blocks_.push_reserved({slot.bytes, &slot});
       bytes_ += slot.bytes;
+      unreported_ += slot.bytes;
       overfull = blocks_.size() > max_blocks || bytes_ > max_bytes;
     }
   }
-  if (!kept) return pool_.free(call, slot);
-  return overfull ? shrink(call, max_blocks, max_bytes) : Result<>();
+  if (kept) return overfull ? shrink(call, max_blocks, max_bytes) : Result<>();
+  pool_.live.fetch_sub(slot.bytes, std::memory_order_relaxed);
+  return pool_.free(call, slot);
 }
 
 Result<> BlockCache::shrink(const Call& call, std::size_t blocks, std::size_t bytes) noexcept {
@@ -84,6 +106,7 @@ Result<> BlockCache::shrink(const Call& call, std::size_t blocks, std::size_t by
     {
       const core::Locked locked(lock_);
       if (blocks_.size() <= blocks && bytes_ <= bytes) return result;
+      report_drops();
       oldest = blocks_.take(0);
       bytes_ -= oldest.bytes;
     }
@@ -94,6 +117,15 @@ Result<> BlockCache::shrink(const Call& call, std::size_t blocks, std::size_t by
 Result<> BlockCache::flush(const Call& call, Timeline& stream) noexcept {
   auto* const cache = static_cast<BlockCache*>(stream.attachment.load());
   return cache != nullptr ? cache->shrink(call, 0, 0) : Result<>();
+}
+
+void BlockCache::report_all(const device::State& device) noexcept {
+  for (Timeline* stream = Timeline::first(); stream != nullptr; stream = stream->next()) {
+    auto* const cache = static_cast<BlockCache*>(stream->attachment.load());
+    if (cache == nullptr || &stream->device() != &device) continue;
+    const core::Locked locked(cache->lock_);
+    cache->report_drops();
+  }
 }
 
 Result<> BlockCache::stream_closing(const Call& call) noexcept {

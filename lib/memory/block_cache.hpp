@@ -10,12 +10,14 @@ namespace gpuok::memory {
 /// its unfinished uses. Like its timeline, the cache is never freed.
 class BlockCache final : public engine::Keeper, public engine::Attachment {
  public:
-  static constexpr std::size_t max_blocks = 64;
+  static constexpr std::size_t max_blocks = 96;
   static constexpr std::size_t max_bytes = 512 * core::mib;
 
   static Result<detail::Lease> allocate(const Call& call, Timeline& stream, std::size_t bytes) noexcept;
   /// Returns all of a stream's cached blocks to the pool.
   static Result<> flush(const Call& call, Timeline& stream) noexcept;
+  /// Makes the pool's count of live bytes exact.
+  static void report_all(const device::State& device) noexcept;
 
   Result<> take_back(const Call& call, Slot& slot) noexcept override;
   Result<> stream_closing(const Call& call) noexcept override;
@@ -29,6 +31,9 @@ class BlockCache final : public engine::Keeper, public engine::Attachment {
   explicit BlockCache(Timeline& stream) noexcept : stream_(stream), pool_(DevicePool::of(stream.device().index)) {}
   static Result<BlockCache*> attach(const Call& call, Timeline& stream) noexcept;
   Slot* take(std::size_t bytes) noexcept;
+  /// These two need the lock.
+  void note_live(std::size_t bytes) noexcept;
+  void report_drops() noexcept;
   bool came_home(Slot& slot) const noexcept;
   Result<> shrink(const Call& call, std::size_t blocks, std::size_t bytes) noexcept;
 
@@ -37,6 +42,8 @@ class BlockCache final : public engine::Keeper, public engine::Attachment {
   core::Lock lock_;
   bool open_ = false;
   std::size_t bytes_ = 0;
+  // Dropped bytes that the pool still counts as live, so that a warm allocation touches nothing shared.
+  std::size_t unreported_ = 0;
   core::List<Block, max_blocks + 1> blocks_;  // Oldest first.
 };
 

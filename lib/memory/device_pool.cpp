@@ -28,18 +28,34 @@ detail::Failure DevicePool::exhausted(const Call& call, device::State& state, st
   text.add("asked for %zu bytes, but GPU %d has", bytes, state.index);
   if (const Result<std::size_t> free = Device(state).free_bytes()) text.add(" %zu free of", *free);
   text.add(" %zu, and gpuok holds %zu", state.properties.total_bytes, held_.load());
-  if (limit.load() != SIZE_MAX)
-    return call.fail(ErrorKind::out_of_memory, "%s under a limit of %zu", text.c_str(), limit.load());
+  if (limit_.load() != SIZE_MAX)
+    return call.fail(ErrorKind::out_of_memory, "%s under a limit of %zu", text.c_str(), limit_.load());
   return device::cuda_failure(call, cudaErrorMemoryAllocation, text.c_str());
+}
+
+Result<> DevicePool::keep(const Call& call, device::State& state, std::size_t limit, bool exactly) noexcept {
+  const std::size_t spare = state.properties.total_bytes / 4;
+  std::uint64_t wanted = std::min(held_.load() + spare, limit);
+  const std::size_t kept = kept_.load();
+  if (!exactly && wanted >= kept && wanted - kept < spare / 4) return {};
+  if (!exactly) wanted -= wanted < limit ? spare / 8 : 0;  // So that small changes either way need no call.
+  GPUOK_TRY(check(call, cudaMemPoolSetAttribute(state.pool, cudaMemPoolAttrReleaseThreshold, &wanted)));
+  kept_.store(wanted);
+  return {};
+}
+
+Result<> DevicePool::set_limit(const Call& call, device::State& state, std::size_t bytes) noexcept {
+  return keep(call, state, bytes, true).map([&] { limit_.store(bytes); });
 }
 
 Result<> DevicePool::obtain(const Call& call, Timeline& stream, Slot& slot, std::size_t bytes) noexcept {
   device::State& state = stream.device();
   void* address = nullptr;
-  const bool allowed = held_.fetch_add(bytes) + bytes <= limit.load();
-  const Result<> made = device::on_device(call, state, [&] {
-    return check(call, allowed ? cudaMallocFromPoolAsync(&address, bytes, state.pool, stream.native())
-                               : cudaErrorMemoryAllocation);
+  const bool allowed = held_.fetch_add(bytes) + bytes <= limit_.load();
+  const Result<> made = device::on_device(call, state, [&]() -> Result<> {
+    if (!allowed) return check(call, cudaErrorMemoryAllocation);
+    GPUOK_TRY(keep(call, state, limit_.load(), false));
+    return check(call, cudaMallocFromPoolAsync(&address, bytes, state.pool, stream.native()));
   });
   if (!made) {
     held_.fetch_sub(bytes);
@@ -53,7 +69,7 @@ Result<> DevicePool::obtain(const Call& call, Timeline& stream, Slot& slot, std:
 
 Result<Slot*> DevicePool::allocate(const Call& call, Timeline& stream, std::size_t bytes) noexcept {
   device::State& state = stream.device();
-  if (bytes > state.properties.total_bytes || bytes > limit.load()) return exhausted(call, state, bytes);
+  if (bytes > state.properties.total_bytes || bytes > limit_.load()) return exhausted(call, state, bytes);
   state_.store(&state);
   enlist();
   GPUOK_TRY(free_deferred(call));
@@ -84,12 +100,14 @@ Result<> DevicePool::free_now(const Call& call, Slot& slot) noexcept {
   if (!released) {
     freed = slot.ledger.after_uses(call, *state_.load(), [&](cudaStream_t stream) {
       released = true;  // Whatever the status: freeing twice would be worse than not at all.
-      return check(call, cudaFreeAsync(slot.address, stream));
+      held_.fetch_sub(slot.bytes);
+      return check(call, cudaFreeAsync(slot.address, stream)).and_then([&] {
+        return keep(call, *state_.load(), limit_.load(), false);
+      });
     });
   }
   slot.ledger.lock.unlock();
   if (released) {
-    held_.fetch_sub(slot.bytes);
     slot.recycle();
   } else if (!freed.error().is_fatal()) {
     defer(slot);

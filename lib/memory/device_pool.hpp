@@ -34,16 +34,20 @@ class DevicePool final : public engine::Cache {
   void note_live(std::size_t bytes) noexcept {
     core::raise_to(peak, live.fetch_add(bytes, std::memory_order_relaxed) + bytes);
   }
+  /// The device must be current.
+  Result<> set_limit(const Call& call, device::State& state, std::size_t bytes) noexcept;
   /// What the pool has taken from the driver.
   Result<std::size_t> reserved(const Call& call, device::State& state) noexcept;
 
   std::atomic<std::size_t> live{0};
   std::atomic<std::size_t> peak{0};
-  std::atomic<std::size_t> limit{SIZE_MAX};
   alignas(64) Traffic uploads;
   Traffic downloads;
 
  private:
+  /// By default a pool hands its free memory back at every synchronisation, and the next allocation takes milliseconds.
+  /// This has it keep what is held, and up to a quarter of the device besides.
+  Result<> keep(const Call& call, device::State& state, std::size_t limit, bool exactly) noexcept;
   Result<> obtain(const Call& call, Timeline& stream, Slot& slot, std::size_t bytes) noexcept;
   detail::Failure exhausted(const Call& call, device::State& state, std::size_t bytes) noexcept;
   Result<> free_now(const Call& call, Slot& slot) noexcept;
@@ -51,6 +55,8 @@ class DevicePool final : public engine::Cache {
   void defer(Slot& slot) noexcept;
 
   std::atomic<std::size_t> held_{0};  // Live, in the streams' caches, or deferred.
+  std::atomic<std::size_t> kept_{0};
+  std::atomic<std::size_t> limit_{SIZE_MAX};
   std::atomic<Slot*> deferred_{nullptr};
   std::atomic<device::State*> state_{nullptr};
 };

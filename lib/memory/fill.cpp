@@ -7,7 +7,7 @@
 #include "device/status.hpp"
 #include "engine/door.hpp"
 #include "gpuok/memory/copy.hpp"
-#include "memory/plane.hpp"
+#include "memory/fill_kernel.hpp"
 #include "memory/transfer.hpp"
 
 namespace gpuok::detail {
@@ -16,11 +16,15 @@ namespace {
 using device::check;
 using memory::Plane;
 
-/// The width, 1, 2 or 4 bytes, at which CUDA's own fills can write the value, or 0 if they cannot.
+constexpr std::size_t seed_bytes = 16 * core::kib;
+
+/// The width, up to 16 bytes, at which the value repeats and can be written, or 0 if there is none.
 std::size_t period_of(const std::byte* value, std::size_t element, const Plane& plane) noexcept {
-  const std::uintptr_t offsets = element | plane.pitch | reinterpret_cast<std::uintptr_t>(plane.place.address);
-  for (const std::size_t period : {1U, 2U, 4U}) {
-    if (offsets % period == 0 && std::equal(value + period, value + element, value)) return period;
+  const std::uintptr_t offsets = plane.pitch | reinterpret_cast<std::uintptr_t>(plane.place.address);
+  for (const std::size_t period : {1U, 2U, 4U, 8U, 16U}) {
+    const std::size_t alignment = std::min<std::size_t>(period, 8);
+    if ((element & (period - 1)) != 0 || (offsets & (alignment - 1)) != 0) break;
+    if (std::equal(value + period, value + element, value)) return period;
   }
   return 0;
 }
@@ -51,7 +55,7 @@ Result<> set(const Call& call, const device::State& device, const Plane& to, std
 /// Any other value is uploaded into a corner, which then doubles until it covers the plane.
 Result<> replicate(const Call& call, const StreamRef& stream, const Plane& to, const std::byte* value,
                    std::size_t element) noexcept {
-  const std::size_t seed_count = std::max<std::size_t>(16 * core::kib / element, 1);
+  const std::size_t seed_count = std::max<std::size_t>(seed_bytes / element, 1);
   const std::size_t cols = std::min(to.width / element, seed_count);
   const std::size_t rows = std::min(to.height, seed_count / cols);
   const Layout repeated{Layout::host(value, element, 1).place, element, rows, cols, 0, 0, false, true};
@@ -86,7 +90,14 @@ Result<> fill(const Call& call, const StreamRef& stream, const Layout& to, const
   if (plane.dense()) plane = plane.as_line();
   const auto* const bytes = static_cast<const std::byte*>(value);
   const std::size_t period = value == nullptr ? 1 : period_of(bytes, to.element, plane);
-  if (period == 0) {
+  // CUDA's own fills stop at 4 bytes. A fill that fits in a seed is not worth loading a kernel for.
+  if (period > 4 && plane.bytes() > seed_bytes) {
+    std::array<std::uint64_t, 2> words{};
+    std::memcpy(words.data(), bytes, 8);
+    std::memcpy(&words[1], bytes + period - 8, 8);
+    return memory::fill_with_words(operation, plane, words);
+  }
+  if (period == 0 || period > 4) {
     GPUOK_TRY(engine::submit_nothing(operation));
     return replicate(call, stream, plane, bytes, to.element);
   }

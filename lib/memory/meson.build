@@ -5,6 +5,7 @@ sources += {
     'device_pool.cpp',
     'disown.cpp',
     'fill.cpp',
+    'fill_kernel.cpp',
     'guard.cpp',
     'host_buffer.cpp',
     'host_side.cpp',

@@ -5,7 +5,7 @@
 
 #include "device/current.hpp"
 #include "device/process.hpp"
-#include "memory/device_pool.hpp"
+#include "memory/block_cache.hpp"
 
 namespace gpuok {
 
@@ -20,6 +20,7 @@ Result<MemoryStats> MemoryPool::stats(Where where) const noexcept {
   const auto read = [](const memory::Traffic& traffic) {
     return TransferStats{traffic.bytes.load(), std::chrono::nanoseconds(traffic.nanoseconds.load())};
   };
+  memory::BlockCache::report_all(device_.state());
   const std::size_t live = pool.live.load();
   return MemoryStats{live, reserved - std::min(reserved, live), pool.peak.load(), read(pool.uploads),
                      read(pool.downloads)};
@@ -42,12 +43,8 @@ Result<> MemoryPool::set_limit(std::size_t bytes, Where where) const noexcept {
   const Call call{"set_limit", where};
   GPUOK_TRY(device::admit_unrecordable(call));
   device::State& state = device_.state();
-  std::uint64_t keep = bytes;
-  GPUOK_TRY(device::on_device(call, state, [&] {
-    return device::check(call, cudaMemPoolSetAttribute(state.pool, cudaMemPoolAttrReleaseThreshold, &keep));
-  }));
   DevicePool& pool = DevicePool::of(state.index);
-  pool.limit.store(bytes);
+  GPUOK_TRY(device::on_device(call, state, [&] { return pool.set_limit(call, state, bytes); }));
   GPUOK_LET(reserved, pool.reserved(call, state));
   return reserved > bytes ? engine::reclaim(call) : Result<>();
 }

@@ -72,7 +72,7 @@ class Chunks final : public engine::Cache {
     return {};
   }
 
-  std::array<Chunk, 48> all;
+  std::array<Chunk, 30> all;
 };
 
 constinit Chunks chunks;

@@ -13,10 +13,10 @@ using detail::Call;
 struct Chunk;
 
 /// One thread's hold on part of a pinned chunk, through which ordinary memory travels. Chunks are shared by the
-/// process, allocated when first needed and never more than 48 MiB in all.
+/// process, allocated when first needed and never more than 60 MiB in all.
 class Stage {
  public:
-  static constexpr std::size_t chunk_bytes = core::mib;
+  static constexpr std::size_t chunk_bytes = 2 * core::mib;
 
   /// `bytes` that no queued work uses. The stage is empty if every chunk is busy: it never waits for other streams.
   static Result<Stage> acquire(const Call& call, device::State& device, std::size_t bytes) noexcept;

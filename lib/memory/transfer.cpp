@@ -20,12 +20,6 @@
 #include "memory/workers.hpp"
 
 namespace gpuok::memory {
-
-struct Tuning {
-  std::size_t piece = 0, threads = 0, stream_from = 4 * core::mib;
-};
-Tuning tuning;
-
 namespace {
 
 using core::kib;
@@ -38,11 +32,14 @@ struct Plan {
   std::size_t piece_bytes;
   std::size_t threads;
 
+  // Each piece costs the copy engine several microseconds, so pieces are as large as keeps a few threads busy. Only a
+  // long transfer repays more than six.
   static Plan for_size(std::size_t bytes) noexcept {
-    if (tuning.piece != 0) return {tuning.piece, tuning.threads};
-    if (bytes <= 256 * kib) return {256 * kib, 1};
-    const std::size_t threads = std::clamp<std::size_t>(bytes / (512 * kib), 1, worker_limit() + 1);
-    return {std::clamp(std::bit_floor(bytes / threads / 2), 256 * kib, Stage::chunk_bytes), threads};
+    constexpr std::size_t least = 256 * kib;
+    if (bytes <= least) return {least, 1};
+    const bool long_one = bytes >= 64 * mib;
+    const std::size_t piece = std::clamp(std::bit_floor(bytes / 4), least, long_one ? Stage::chunk_bytes : mib);
+    return {piece, std::min({core::ceil_div(bytes, piece), worker_limit() + 1, long_one ? SIZE_MAX : 6})};
   }
 };
 
@@ -110,7 +107,7 @@ class Transfer {
 
   /// Starts a piece on its way. For a download, `finish` must follow.
   Result<> start(const Piece& piece, const Stage& stage, const engine::Rules& rules) noexcept {
-    if (uploading()) host_.gather(piece, stage.data(), piece.width, plane_.bytes() >= tuning.stream_from);
+    if (uploading()) host_.gather(piece, stage.data(), piece.width, plan_.threads > 1 || plane_.bytes() >= 2 * mib);
     const detail::Access holder = stage.access();
     return queue(piece, stage.data(), &holder, rules);
   }

@@ -58,7 +58,7 @@ TEST_CASE("staging stays under 64 MiB, and a stuck stream starves no other") {
     for (int i = 0; i < 300; ++i) must(stuck.copy(piece, target));
   });
   while (sim::blocked_threads() == 0) std::this_thread::yield();
-  CHECK(sim::live().host_bytes <= 48 * mib);
+  CHECK(sim::live().host_bytes <= 60 * mib);
   for (const std::size_t count : {10, 700'001}) {
     const std::vector<Word> words = random_words(count, 2);
     CHECK((contents(other, other.upload(words)) == words));

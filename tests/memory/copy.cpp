@@ -144,6 +144,8 @@ TEST_CASE("fill takes any element type") {
   check_fill(1.5F);
   check_fill(std::complex(2.0F, 2.0F));
   check_fill(0.1);
+  check_fill(std::complex(0.1, 0.2));
+  check_fill(std::complex(1.F, 2.F));
   check_fill(std::array<char, 3>{1, 2, 3});
 
   const Stream stream = new_stream();

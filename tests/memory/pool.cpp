@@ -83,3 +83,24 @@ TEST_CASE("mixed sizes near capacity never run out") {
   }
   CHECK(used <= budget);
 }
+
+TEST_CASE("what is cached is bounded, and small sizes share blocks") {
+  const Stream stream = new_stream();
+  const MemoryPool pool(must(stream.device()));
+  const std::size_t total = must(stream.device()).properties().total_bytes;
+  {
+    std::vector<DeviceBuffer<char>> half;
+    for (int i = 0; i < 16; ++i) half.push_back(must(stream.uninit<char>(total / 32)));  // NOLINT(performance-*)
+  }
+  must(stream.synchronize());
+  const std::size_t cached = must(pool.stats()).cached_bytes;
+  CHECK(cached <= total / 4);
+  CHECK(cached >= total / 8);
+
+  const auto address_for = [&](std::size_t bytes) {
+    auto buffer = must(stream.uninit<char>(bytes));
+    return static_cast<void*>(must(buffer.view().data(unsafe)));
+  };
+  CHECK(address_for(100'000) == address_for(101'000));
+  CHECK(must(pool.stats()).live_bytes == 0);
+}

@@ -14,11 +14,12 @@ struct TransferStats {
   Seconds time{};           ///< What callers spent in copies of ordinary memory; pinned ones return at once.
 };
 
-/// A device's memory as gpuok sees it. Allocations count in whole multiples of 256 bytes.
+/// A device's memory as gpuok sees it. Allocations count as rounded up: to 256 bytes, and below 1 MiB by up to an
+/// eighth.
 struct MemoryStats {
   std::size_t live_bytes = 0;    ///< In owners, and in what graphs keep alive.
-  std::size_t cached_bytes = 0;  ///< Taken from the driver and ready for reuse.
-  std::size_t peak_bytes = 0;    ///< The most that was ever live.
+  std::size_t cached_bytes = 0;  ///< Ready for reuse. Past a quarter of the device, a wait gives the rest back.
+  std::size_t peak_bytes = 0;    ///< The most that was ever live, with what other streams had just dropped.
   TransferStats uploads;
   TransferStats downloads;
 };

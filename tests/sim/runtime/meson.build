@@ -4,6 +4,7 @@ sim_sources += files(
   'copy.cpp',
   'device.cpp',
   'errors.cpp',
+  'fill_kernel.cpp',
   'graph.cpp',
   'launch.cpp',
   'library.cpp',
