@@ -2,6 +2,7 @@
 
 // All of gpuok but the opt-in headers, which include a vendor's or a third party's.
 
+#include "gpuok/blas/blas.hpp"
 #include "gpuok/core/arithmetic.hpp"
 #include "gpuok/core/chain.hpp"
 #include "gpuok/core/format.hpp"

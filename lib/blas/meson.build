@@ -1,0 +1,18 @@
+sources += {
+  'blas': files(
+    'blas.cpp',
+    'context.cpp',
+    'factor.cpp',
+    'gemm.cpp',
+    'grouped.cpp',
+    'level1.cpp',
+    'level2.cpp',
+    'level3.cpp',
+    'mapping.cpp',
+    'plans.cpp',
+    'routine.cpp',
+    'staging.cpp',
+    'vendor.cpp',
+    'views.cpp',
+  ),
+}

@@ -1,0 +1,186 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "gpuok/blas/operand.hpp"
+
+namespace gpuok {
+namespace detail::blas {
+
+/// A view that is kept in an options struct, or the error that stands in its place.
+class Held {
+ public:
+  Held() noexcept = default;
+  template <class X>
+  Held(std::in_place_t /*tag*/, X&& source) noexcept
+      : layout_(with_views([](const auto& view) -> Result<Layout> { return view.layout(); }, source)), given_(true) {}
+
+  [[nodiscard]] bool given() const noexcept { return given_; }
+  [[nodiscard]] const Result<Layout>& layout() const noexcept { return layout_; }
+
+ private:
+  Result<Layout> layout_;
+  bool given_ = false;
+};
+
+struct Factor {
+  Number type;
+  double real = 0;
+  double imag = 0;
+  Held device = {};
+
+  [[nodiscard]] bool is(double value) const noexcept { return !device.given() && real == value && imag == 0; }
+};
+
+}  // namespace detail::blas
+
+/// A factor such as alpha: a number, or one `T` in device memory, which is read when the routine runs.
+template <class T>
+class Scalar : public detail::blas::Factor {
+  static constexpr detail::blas::Number number = detail::blas::number_of<T>;
+
+ public:
+  template <class V>
+    requires std::is_arithmetic_v<V>
+  Scalar(V value) noexcept : Factor{number, static_cast<double>(value)} {}
+  template <class V>
+    requires(detail::blas::is_half(detail::blas::number_of<V>))
+  Scalar(const V& value) noexcept : Scalar(static_cast<float>(value)) {}
+  template <class V>
+    requires(detail::blas::is_complex(detail::blas::number_of<V>))
+  Scalar(const V& value) noexcept : Factor{number} {
+    static_assert(detail::blas::is_complex(number), "this factor must be real");
+    if constexpr (requires { value.imag(); }) {
+      real = value.real(), imag = value.imag();
+    } else {
+      real = value.x, imag = value.y;
+    }
+  }
+  template <VectorOperand X>
+  Scalar(X&& element) noexcept : Factor{number, 0, 0, {std::in_place, element}} {
+    static_assert(SameElement<ElementOf<X>, T>, "a factor in device memory has the wrong element type");
+  }
+};
+
+/// How much accuracy a matrix product may give up for speed.
+enum class Precision : std::uint8_t {
+  full,     ///< All products and sums are at least as wide as `float`.
+  tf32,     ///< `float` inputs may be rounded to 10 bits of mantissa.
+  reduced,  ///< That, and partial sums may be kept in a narrower type.
+};
+
+/// The options of a routine that has only alpha.
+template <class T>
+struct ScaleOptions {
+  Scalar<T> alpha = 1;
+};
+
+/// The options of output = alpha × product + beta × output. If beta is 0 the output need not be initialised.
+template <class T, class Beta = T>
+struct ProductOptions {
+  Scalar<T> alpha = 1;
+  Scalar<Beta> beta = 0;
+  Precision precision = Precision::full;
+};
+
+/// The options of C = alpha × A + beta × B.
+template <class T>
+struct SumOptions {
+  Scalar<T> alpha = 1;
+  Scalar<T> beta = 1;
+};
+
+/// The side of the unknown on which the triangular matrix stands.
+enum class Side : bool { left, right };
+
+/// The options of a triangular solve with many right-hand sides.
+template <class T>
+struct SolveOptions {
+  Scalar<T> alpha = 1;
+  Side side = Side::left;
+  Precision precision = Precision::full;
+};
+
+/// A vector of `T`s in device memory, or none; `const T` may be read-only.
+template <class T>
+class OptionalVector : public detail::blas::Held {
+ public:
+  OptionalVector() noexcept = default;
+  template <VectorOperand X>
+  OptionalVector(X&& values) noexcept : Held(std::in_place, values) {
+    static_assert(SameElement<ElementOf<X>, T>, "this option has the wrong element type");
+    static_assert(std::is_const_v<T> || Writable<X>, "the output of a BLAS routine is const");
+  }
+};
+
+/// What each element of a bias belongs to.
+enum class Per : bool { column, row };
+
+/// A function of each element of a product. `gelu` is the tanh approximation.
+enum class Activation : std::uint8_t { none, relu, gelu };
+
+/// The options of C = activation(alpha × A × B + beta × C + bias), where C holds `T`s.
+template <class T>
+struct GemmOptions {
+  Scalar<FactorOf<T>> alpha = 1;
+  Scalar<FactorOf<T>> beta = 0;
+  OptionalVector<const T> bias = {};
+  Per bias_per = Per::column;
+  Activation activation = Activation::none;
+  Precision precision = Precision::full;
+};
+
+/// The options of a batched routine that may meet a singular matrix.
+struct FactorOptions {
+  /// Without this, the routine waits and fails with `singular`. With it, the routine returns at once and writes an
+  /// element for each matrix: 0, or another value if that one is singular.
+  OptionalVector<int> status = {};
+};
+
+/// The matrix of a system of equations, in terms of the A that was factored.
+enum class System : std::uint8_t { as_factored, transposed, adjoint };
+
+/// The options of a solve with LU factors.
+struct SystemOptions {
+  System system = System::as_factored;
+};
+
+namespace detail::blas {
+
+/// Any of the options above.
+struct Options {
+  const Factor* alpha = nullptr;
+  const Factor* beta = nullptr;
+  Precision precision = Precision::full;
+  Side side = Side::left;
+  const Held* bias = nullptr;
+  Per bias_per = Per::column;
+  Activation activation = Activation::none;
+  const Held* status = nullptr;
+  System system = System::as_factored;
+
+  Options() noexcept = default;
+  Options(const FactorOptions& given) noexcept : status(given.status.given() ? &given.status : nullptr) {}
+  Options(const SystemOptions& given) noexcept : system(given.system) {}
+  template <class T>
+  Options(const ScaleOptions<T>& given) noexcept : alpha(&given.alpha) {}
+  template <class T, class Beta>
+  Options(const ProductOptions<T, Beta>& given) noexcept
+      : alpha(&given.alpha), beta(&given.beta), precision(given.precision) {}
+  template <class T>
+  Options(const SumOptions<T>& given) noexcept : alpha(&given.alpha), beta(&given.beta) {}
+  template <class T>
+  Options(const SolveOptions<T>& given) noexcept : alpha(&given.alpha), precision(given.precision), side(given.side) {}
+  template <class T>
+  Options(const GemmOptions<T>& given) noexcept
+      : alpha(&given.alpha),
+        beta(&given.beta),
+        precision(given.precision),
+        bias(given.bias.given() ? &given.bias : nullptr),
+        bias_per(given.bias_per),
+        activation(given.activation) {}
+};
+
+}  // namespace detail::blas
+}  // namespace gpuok

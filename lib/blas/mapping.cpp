@@ -1,0 +1,207 @@
+// From views to the arguments that cuBLAS takes.
+#include <algorithm>
+
+#include "blas/routine.hpp"
+#include "core/size.hpp"
+#include "device/process.hpp"
+#include "gpuok/memory/buffer.hpp"
+#include "gpuok/memory/copy.hpp"
+
+namespace gpuok::detail::blas {
+namespace {
+
+/// The leading dimension of a layout that `fits_columns`.
+std::int64_t leading(const Layout& layout) noexcept {
+  return signed_size(std::max<std::size_t>(layout.cols > 1 && layout.rows > 0 ? layout.col_stride : layout.rows, 1));
+}
+
+/// The operand where it is, or its transpose with an `op` that undoes that.
+Stored in_place(const Operand& operand, bool turned) noexcept {
+  const Layout layout = turned && !operand.is_compact() ? operand.layout.transposed() : operand.layout;
+  return {{layout.place.address},
+          signed_size(layout.rows),
+          signed_size(layout.cols),
+          leading(layout),
+          signed_size(operand.step),
+          !turned             ? CUBLAS_OP_N
+          : layout.conjugated ? CUBLAS_OP_C
+                              : CUBLAS_OP_T,
+          (operand.triangle == Triangle::upper) != turned ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER,
+          operand.diagonal == Diagonal::unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT,
+          operand.type,
+          operand.items,
+          operand.read_item};
+}
+
+bool may_turn(const Operand& a) noexcept { return a.is_compact() ? a.flipped : fits_columns(a.layout.transposed()); }
+
+}  // namespace
+
+void* Stored::address(std::size_t index) const noexcept {
+  if (is_list()) return read_item(items, index).layout.place.address;
+  return static_cast<std::byte*>(data.value) + index * static_cast<std::size_t>(step) * facts(type).size;
+}
+
+bool fits_columns(const Layout& layout) noexcept {
+  return layout.empty() ||
+         ((layout.rows == 1 || layout.row_stride == 1) && (layout.cols == 1 || layout.col_stride >= layout.rows));
+}
+
+bool only_conjugated(const Operand& a) noexcept { return a.layout.conjugated && !may_turn(a); }
+
+void mirror_into_columns(Operand& a) noexcept {
+  if (a.is_compact() ? !a.flipped : fits_columns(a.layout)) return;
+  a.transpose();
+  if (a.structure == Structure::hermitian) a.conjugate();
+}
+
+Operand vectors_of(Operand rows) noexcept {
+  if (rows.is_list()) return rows;
+  rows.storage = Storage::batched;
+  rows.count = rows.rows;
+  rows.step = rows.layout.row_stride;
+  rows.rows = rows.layout.rows = 1;
+  return rows;
+}
+
+bool same_view(const Operand& a, const Operand& b) noexcept {
+  const auto key = [](const Layout& l) {
+    return std::tuple(l.place.slot, l.place.generation, l.place.address, l.rows, l.cols, l.row_stride, l.col_stride,
+                      l.conjugated);
+  };
+  return key(a.layout) == key(b.layout);
+}
+
+Stored Routine::any(const Operand& operand) noexcept {
+  if (!operand.irregular && (operand.layout.conjugated ? may_turn(operand) : by_rows(operand))) {
+    return in_place(operand, true);
+  }
+  return plain(operand);
+}
+
+Stored Routine::plain(const Operand& operand, Old old) noexcept {
+  if (fits_columns(operand.layout) && !operand.layout.conjugated && !operand.irregular) [[likely]]
+    return in_place(operand, false);
+  return stage(operand, operand.layout.rows, operand.layout.cols, old);
+}
+
+void Routine::transfer(const Operand& operand, const Step::Side& copy, std::size_t count, bool load) noexcept {
+  const Layout& layout = operand.layout;
+  const bool turned = !fits_columns(layout);
+  const Layout stored = turned ? layout.transposed() : layout;
+  const Step::Side home{layout.place.address, leading(stored), signed_size(operand.step)};
+  const Step::Kind kind = turned ? Step::Kind::transpose : Step::Kind::copy;
+  const Step conjugation{Step::Kind::conjugate, copy, count * static_cast<std::size_t>(copy.step), operand.type};
+  if (load) {
+    before({kind, copy, count, operand.type, home, signed_size(layout.rows), signed_size(layout.cols)});
+    if (layout.conjugated) before(conjugation);
+  }
+  if (operand.written) {
+    if (layout.conjugated) after(conjugation);
+    after({kind, home, count, operand.type, copy, signed_size(stored.rows), signed_size(stored.cols)});
+  }
+}
+
+Stored Routine::stage(const Operand& operand, std::size_t rows, std::size_t cols, Old old) noexcept {
+  Stored copy = in_place(operand, false);
+  if (!live() || operand.empty()) return copy;
+  const std::size_t element = operand.layout.element;
+  const std::size_t ld = rows == 1 ? 1 : core::round_up(rows, 16 / element);
+  const std::size_t step = core::round_up(ld * cols, 16 / element);
+  std::byte* const data = scratch(operand.count, step * element);
+  if (!live()) return copy;
+
+  if (rows != operand.layout.rows || cols != operand.layout.cols) {
+    before({Step::Kind::zero, {data}, operand.count * step * element});
+  }
+  const bool load = old == Old::needed;
+  if (operand.is_list()) {
+    for (std::size_t i = 0; i < operand.count; ++i) {
+      transfer(operand.item(i), {data + i * step * element, signed_size(ld), signed_size(step)}, 1, load);
+    }
+  } else {
+    transfer(operand, {data, signed_size(ld), signed_size(step)}, operand.count, load);
+  }
+  return {{data},      signed_size(rows), signed_size(cols), signed_size(ld), operand.count > 1 ? signed_size(step) : 0,
+          CUBLAS_OP_N, copy.fill,         copy.diagonal,     operand.type};
+}
+
+void Routine::fill_empty_product(Operand& a, Operand& b, std::size_t inner) noexcept {
+  if (a.cols != 0 || !live()) [[likely]]
+    return;
+  const std::size_t element = facts(a.type).size;
+  const std::size_t count = std::max(a.rows, b.cols);
+  const Place zeros = allocate(count, inner * element);
+  before({Step::Kind::zero, {zeros.address}, count * inner * element});
+  a = {.layout = {zeros, element, a.rows, inner, inner, 1}, .type = a.type};
+  b = {.layout = {zeros, element, inner, b.cols, 1, inner}, .type = b.type};
+}
+
+Address Routine::factor(const Factor& factor, const char* name, Constant& home) noexcept {
+  if (factor.device.given()) {
+    Operand element = held(factor.device, factor.type, name, Mode::read);
+    require_length(element, 1);
+    if (conjugating_) element.conjugate();
+    return plain(element).data;
+  }
+  home = encode(factor.type, factor.real, conjugating_ ? -factor.imag : factor.imag);
+  if (pointers_ == CUBLAS_POINTER_MODE_HOST) [[likely]]
+    return {&home};
+  // One pointer mode governs both factors, so this one must join the other on the device.
+  std::byte* const copy = scratch(sizeof home);
+  before({.kind = Step::Kind::store, .to = {copy}, .count = core::ceil_div(facts(factor.type).size, 4), .words = home});
+  return {copy};
+}
+
+Routine::Factors Routine::factors(const Factor* alpha, const Factor* beta) noexcept {
+  if (alpha->device.given() || (beta != nullptr && beta->device.given())) point_to_device();
+  return {factor(*alpha, "alpha", factors_[0]), beta != nullptr ? factor(*beta, "beta", factors_[1]) : Address()};
+}
+
+Address Routine::table(const Stored& matrices, std::size_t count) noexcept {
+  return table(count, matrices.is_list() ? count : std::min<std::size_t>(count, 2),
+               [&](std::size_t index) { return matrices.address(index); });
+}
+
+Address Routine::table(std::size_t count, std::size_t key_length, FunctionRef<void*(std::size_t)> address) noexcept {
+  if (!live()) return {};
+  auto& addresses = state_->addresses;
+  const auto list = [&](std::size_t length) {
+    while (addresses.size() < length && status_) add(&State::addresses, address(addresses.size()));
+  };
+  const auto upload = [&](const Place& to) {
+    list(count);
+    if (!status_) return;
+    keep(detail::copy(call(), state_->stream, Layout::host(addresses.data(), sizeof(void*), count),
+                      Layout::dense(to, sizeof(void*), count)));
+  };
+  addresses.truncate(0);
+  if (device::activity.recording) {  // The upload is only recorded, so no later call could rely on it.
+    const Place own = allocate(count, sizeof(void*));
+    upload(own);
+    return {own.address};
+  }
+
+  list(key_length);
+  auto& tables = state_->tables;
+  Table* table = std::ranges::find_if(
+      tables, [&](const Table& kept) { return kept.count == count && std::ranges::equal(kept.key, addresses); });
+  if (table == tables.end()) {
+    table = std::ranges::min_element(tables, {}, &Table::used);
+    table->count = 0;
+    if (!table->key.resize(key_length)) keep(call().no_host_memory());
+    if (!status_) return {};
+    std::ranges::copy(addresses, table->key.begin());
+    keep(detail::allocate(call(), state_->stream, count, sizeof(void*)).map([&](Lease made) {
+      table->memory = std::move(made);
+    }));
+    upload(table->memory.place());
+    if (!status_) return {};
+    table->count = count;
+  }
+  table->used = ++state_->clock;
+  add(&State::accesses, Access{table->memory.place(), count * sizeof(void*), Mode::read, "the batch's addresses"});
+  return {table->memory.place().address};
+}
+
+}  // namespace gpuok::detail::blas

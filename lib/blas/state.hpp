@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+
+#include "blas/context.hpp"
+#include "blas/staging.hpp"
+#include "core/list.hpp"
+#include "core/lock.hpp"
+
+namespace gpuok::detail::blas {
+
+/// The addresses of a batch's matrices in device memory, kept so that a repeated call uploads nothing.
+struct Table {
+  Lease memory;
+  /// The addresses; for a strided batch, only the first two.
+  core::List<void*, 2> key;
+  std::size_t count = 0;
+  std::uint64_t used = 0;
+};
+
+/// What a `Blas` owns.
+struct State {
+  StreamRef stream;
+  Lease context;
+
+  /// Held for the whole of a routine, but never while waiting for a result. It guards the context and all below.
+  core::Lock lock;
+  Lease workspace;  ///< Made when first needed, and never used in a recording.
+  bool exposed = false;
+  std::array<Table, 16> tables;
+  std::uint64_t clock = 0;
+
+  // The running routine's lists, which are here so that they keep their capacity.
+  core::List<Access, 8> accesses;
+  core::List<Place, 8> scratch;
+  core::List<Step, 8> before;
+  core::List<Step, 4> after;
+  core::List<void*, 2> addresses;
+};
+
+}  // namespace gpuok::detail::blas
