@@ -40,33 +40,37 @@ class LockedOperands {
   std::span<const Access> operands_;
 };
 
-Result<> check_available(const Call& call, std::span<const Access> operands, const Access& access) noexcept {
-  if (!alive(access.place) && access.place.generation != Slot::held) [[unlikely]] {
-    return expired(call, access.place, OperandName(operands, access).text);
-  }
-  if (const Ledger& ledger = access.place.slot->ledger;
-      ledger.writer || (ledger.readers != 0 && access.mode != Mode::read)) [[unlikely]] {
-    return call.fail(ErrorKind::borrowed, "the host holds a %s guard on %s", ledger.writer ? "write" : "read",
-                     OperandName(operands, access).text);
-  }
-  return {};
+bool live(const Access& access) noexcept { return alive(access.place) || access.place.generation == Slot::held; }
+
+bool available(const Access& access) noexcept {
+  const Ledger& ledger = access.place.slot->ledger;
+  return live(access) && !ledger.writer && (ledger.readers == 0 || access.mode == Mode::read);
+}
+
+[[gnu::cold]] detail::Failure unavailable(const Call& call, std::span<const Access> operands,
+                                          const Access& access) noexcept {
+  const OperandName name(operands, access);
+  if (!live(access)) return expired(call, access.place, name.text);
+  return call.fail(ErrorKind::borrowed, "the host holds a %s guard on %s",
+                   access.place.slot->ledger.writer ? "write" : "read", name.text);
 }
 
 Result<> check_operands(const Operation& operation, const device::State& device) noexcept {
   const auto& [call, stream, operands, rules] = operation;
   for (const Access& access : operands) {
-    GPUOK_TRY(check_available(call, operands, access));
+    if (!available(access)) [[unlikely]]
+      return unavailable(call, operands, access);
     const int home = access.place.slot->ledger.device;
-    if (home != Ledger::any_device && !rules.any_device && !device.reaches(home)) [[unlikely]] {
+    if (home != Ledger::any_device && !device.reaches(home) && !rules.any_device) [[unlikely]] {
       return call.fail(ErrorKind::wrong_device, "%s is on GPU %d but the stream is on GPU %d",
                        OperandName(operands, access).text, home, device.index);
     }
   }
-  return rules.may_alias ? Result<>() : check_disjoint(call, operands);
+  return rules.may_alias || operands.size() < 2 ? Result<>() : check_disjoint(call, operands);
 }
 
 /// Sets `wants_event` if the operation should be marked at once.
-Result<> pass(const Operation& operation, Timeline& stream, Work work, bool& wants_event) noexcept {
+[[gnu::flatten]] Result<> pass(const Operation& operation, Timeline& stream, Work work, bool& wants_event) noexcept {
   const Call& call = operation.call;
   const LockedOperands locked(operation.operands);
   GPUOK_TRY(check_operands(operation, stream.device()));
@@ -101,7 +105,7 @@ Result<> access_on_host(const Call& call, const Access& operand, detail::Functio
     Ledger::Moment blocker;
     {
       const core::Locked locked(ledger.lock);
-      GPUOK_TRY(check_available(call, {&operand, 1}, operand));
+      if (!available(operand)) return unavailable(call, {&operand, 1}, operand);
       blocker = ledger.last_conflict(operand);
       if (blocker.stream == nullptr) {
         work();

@@ -15,11 +15,6 @@ void Ledger::Use::absorb(const Use& older) noexcept {
   followed = followed && older.followed;
 }
 
-Ledger::Use Ledger::use_of(Timeline* stream, std::uint64_t count, const Access& access) noexcept {
-  const auto begin = reinterpret_cast<std::uintptr_t>(access.place.address);
-  return {stream, count, begin, begin + access.bytes, access.mode != Mode::read, false};
-}
-
 void Ledger::reset(int new_device, Timeline* new_home) noexcept {
   device = new_device;
   home = new_home;
@@ -43,15 +38,14 @@ Result<> Ledger::order_across(const Call& call, Timeline& stream, const Access& 
   return {};
 }
 
-bool Ledger::note(Timeline& stream, std::uint64_t count, const Access& access) noexcept {
-  Use next = use_of(&stream, count, access);
+void Ledger::add(Use next) noexcept {
   Use* const first = uses_.data();
   Use* kept = first;
   for (Use& use : uses_) {
     // Whoever conflicts with a covered use also conflicts with the new one, which is ordered after it.
     const bool covered = next.begin <= use.begin && use.end <= next.end;
-    if ((covered && (next.write || (!use.write && use.stream == &stream))) || use.finished()) continue;
-    if (use.stream != &stream && use.conflicts(next)) use.followed = true;
+    if ((covered && (next.write || (!use.write && use.stream == next.stream))) || use.finished()) continue;
+    if (use.stream != next.stream && use.conflicts(next)) use.followed = true;
     if (kept != &use) *kept = use;
     ++kept;
   }
@@ -59,10 +53,6 @@ bool Ledger::note(Timeline& stream, std::uint64_t count, const Access& access) n
   if (uses_.size() >= exact_uses || !uses_.reserve(uses_.size() + 1)) [[unlikely]]
     make_room(next);
   uses_.push_reserved(next);
-
-  if (eager_ == 0) return false;
-  --eager_;
-  return true;
 }
 
 // A merged use conflicts with all that its parts did, so no hazard is lost. If the stream has no use to merge, this is

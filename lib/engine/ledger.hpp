@@ -47,7 +47,18 @@ class Ledger {
   }
 
   /// Notes an access that was ordered and is now queued. Says whether another stream is likely to wait for it soon.
-  bool note(Timeline& stream, std::uint64_t count, const Access& access) noexcept;
+  bool note(Timeline& stream, std::uint64_t count, const Access& access) noexcept {
+    const Use next = use_of(&stream, count, access);
+    if (!uses_.empty() && uses_.back().repeated_by(next)) {
+      uses_.back().count = count;
+      uses_.back().followed = false;
+    } else {
+      add(next);
+    }
+    if (eager_ == 0) return false;
+    --eager_;
+    return true;
+  }
 
   /// Whether all unfinished uses, if any, are on that stream.
   [[nodiscard]] bool only_on(const Timeline* stream) const noexcept;
@@ -83,12 +94,19 @@ class Ledger {
     [[nodiscard]] bool conflicts(const Use& other) const noexcept {
       return (write || other.write) && begin < other.end && other.begin < end;
     }
+    [[nodiscard]] bool repeated_by(const Use& next) const noexcept {
+      return stream == next.stream && begin == next.begin && end == next.end && write == next.write;
+    }
     void absorb(const Use& older) noexcept;
   };
   /// Past this many uses, a stream's oldest ones are merged.
   static constexpr std::size_t exact_uses = 128;
 
-  static Use use_of(Timeline* stream, std::uint64_t count, const Access& access) noexcept;
+  static Use use_of(Timeline* stream, std::uint64_t count, const Access& access) noexcept {
+    const auto begin = reinterpret_cast<std::uintptr_t>(access.place.address);
+    return {stream, count, begin, begin + access.bytes, access.mode != Mode::read, false};
+  }
+  void add(Use next) noexcept;
   Result<> order_across(const Call& call, Timeline& stream, const Access& access) noexcept;
   void make_room(Use& use) noexcept;
   /// `last_conflict` for all of the memory. Takes the lock.

@@ -23,14 +23,17 @@ dim3 narrow(const Dim& dim) noexcept {
   return {static_cast<unsigned>(dim.x), static_cast<unsigned>(dim.y), static_cast<unsigned>(dim.z)};
 }
 
-Result<> check_extents(const Call& call, const Dim& dim, const Extents& limits, const char* what) noexcept {
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (const std::size_t extent = extents_of(dim)[axis]; extent == 0 || extent > limits[axis]) [[unlikely]] {
-      return call.fail(ErrorKind::invalid_launch, "%td %s in %c, but the limits are 1 and %zu",
-                       static_cast<std::ptrdiff_t>(extent), what, "xyz"[axis], limits[axis]);
-    }
-  }
-  return {};
+[[gnu::cold]] Failure extent_failure(const Call& call, const Dim& dim, const Extents& limits,
+                                     const char* what) noexcept {
+  const std::size_t axis = dim.x - 1 >= limits[0] ? 0 : dim.y - 1 >= limits[1] ? 1 : 2;
+  return call.fail(ErrorKind::invalid_launch, "%td %s in %c, but the limits are 1 and %zu",
+                   static_cast<std::ptrdiff_t>(extents_of(dim)[axis]), what, "xyz"[axis], limits[axis]);
+}
+
+inline Result<> check_extents(const Call& call, const Dim& dim, const Extents& limits, const char* what) noexcept {
+  if (dim.x - 1 < limits[0] && dim.y - 1 < limits[1] && dim.z - 1 < limits[2]) [[likely]]  // Zero wraps.
+    return {};
+  return extent_failure(call, dim, limits, what);
 }
 
 /// A launch inside the door.
