@@ -32,9 +32,10 @@ detail::Failure overlap_failure(const Call& call, std::span<const Access> operan
                                 const Access& b) noexcept {
   const Access& output = written(a) ? a : b;
   const Access& other = written(a) ? b : a;
-  return call.fail(ErrorKind::overlap, "%s (%zu bytes) shares memory with %s (%zu bytes, starting %td bytes after it)",
+  const auto distance = static_cast<std::ptrdiff_t>(begin_of(other) - begin_of(output));
+  return call.fail(ErrorKind::overlap, "%s (%zu bytes) shares memory with %s (%zu bytes, starting %td bytes %s it)",
                    OperandName(operands, output).text, output.bytes, OperandName(operands, other).text, other.bytes,
-                   static_cast<std::ptrdiff_t>(begin_of(other) - begin_of(output)));
+                   distance < 0 ? -distance : distance, distance < 0 ? "before" : "after");
 }
 
 /// For batches: only operands whose covering ranges meet are compared, and never two that are only read.

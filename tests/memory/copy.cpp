@@ -71,7 +71,7 @@ TEST_CASE("a bad copy gives the numbers and changes nothing") {
   fails(stream.copy(Words(10), buffer.slice(95, 10)), ErrorKind::out_of_range,
         "10 elements from 95 on do not fit in 100");
   fails(buffer.slice(2, SIZE_MAX), ErrorKind::out_of_range);
-  fails(stream.copy(buffer.slice(0, 50), buffer.slice(49, 50)), ErrorKind::overlap, "196 bytes");
+  fails(stream.copy(buffer.slice(0, 50), buffer.slice(49, 50)), ErrorKind::overlap, "196 bytes before");
   fails(stream.copy(buffer, buffer), ErrorKind::overlap);
   CHECK(contents(stream, buffer) == words);
   must(stream.copy(buffer.slice(0, 50), buffer.slice(50, 50)));
