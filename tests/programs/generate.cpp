@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 #include <random>
+#include <utility>
 
 #include "program.hpp"
 
@@ -14,10 +15,17 @@ using gpuok::ErrorKind;
 constexpr int everywhere = -1;
 
 struct Buffer {
+  /// Downloads under way and graphs are listed as buffers, so that threads take turns with them.
+  enum class Kind : std::uint8_t { data, download, graph };
+
   int device = everywhere;  // Pinned and managed memory belongs to none.
+  Kind kind = Kind::data;
   bool alive = true;
-  bool pending = false;  // Not a buffer, but a download under way.
+  std::size_t recorded_by = 0;  // The step that made a graph.
+
+  [[nodiscard]] bool is(Kind wanted) const { return alive && kind == wanted; }
 };
+using enum Buffer::Kind;
 
 bool share_a_cell(const Block& a, const Block& b) {
   if (a.buffer != b.buffer) return false;
@@ -43,12 +51,13 @@ class Generator {
     program_.streams = 1 + below(4);
     // Few sizes, so that dropped blocks are reused; now and then large enough for staged copies.
     unit_ = one_in(500) ? 150'000 : 64;
+    graphs_ = one_in(2);
     stream_devices_.resize(program_.streams);
     for (std::size_t stream = 0; stream < program_.streams; ++stream) open_stream(stream);
     allocate();
     for (std::size_t left = 4 + below(one_in(50) && unit_ == 64 ? 400 : 36); left > 0; --left) any_step();
     for (std::size_t buffer = 0; buffer < buffers_.size(); ++buffer) {
-      if (buffers_[buffer].alive && !buffers_[buffer].pending) add({Op::download, stream_for(buffer), {whole(buffer)}});
+      if (buffers_[buffer].is(data)) add({Op::download, stream_for(buffer), {whole(buffer)}});
     }
     program_.buffers = buffers_.size();
     return std::move(program_);
@@ -57,7 +66,10 @@ class Generator {
  private:
   std::size_t below(std::size_t bound) { return random_() % bound; }
   bool one_in(std::size_t odds) { return below(odds) == 0; }
-  std::size_t any_stream() { return below(program_.streams); }
+  std::size_t any_stream() {
+    const std::size_t stream = below(program_.streams);
+    return !recording_ || stream_devices_[stream] == stream_devices_[recording_->stream] ? stream : recording_->stream;
+  }
   std::size_t any_size() { return unit_ * (1 + below(2)); }
 
   std::vector<float> any_values(std::size_t count) {
@@ -78,9 +90,9 @@ class Generator {
   /// Mostly one that the stream may use.
   std::size_t any_buffer(std::size_t stream) {
     const bool anywhere = one_in(8);
-    const auto usable = [&](const Buffer& it) { return it.alive && !it.pending && (anywhere || reaches(stream, it)); };
+    const auto usable = [&](const Buffer& it) { return it.is(data) && (anywhere || reaches(stream, it)); };
     const auto found = one_in(30) ? std::nullopt : find_buffer(usable);
-    return found ? *found : find_buffer([](const Buffer& it) { return !it.pending; }).value_or(0);
+    return found ? *found : find_buffer([](const Buffer& it) { return it.kind == data; }).value_or(0);
   }
 
   [[nodiscard]] bool reaches(std::size_t stream, const Buffer& buffer) const {
@@ -105,15 +117,18 @@ class Generator {
 
   [[nodiscard]] std::vector<ErrorKind> refusals(const Step& step) const {
     std::vector<ErrorKind> kinds;
+    if (!step.body.empty()) return kinds;  // A graph keeps its buffers alive.
     // Only a copy from one device's memory to another's may reach beyond its stream's device.
     const auto on_a_device = [&](const Block& block) { return buffers_[block.buffer].device != everywhere; };
-    const bool roams = step.op == Op::move || step.op == Op::drop ||
-                       (step.operands.size() == 2 && std::ranges::all_of(step.operands, on_a_device));
+    const bool copies = step.op == Op::copy || step.op == Op::clone || step.op == Op::resize;
+    const bool roams =
+        step.op == Op::move || step.op == Op::drop || (copies && std::ranges::all_of(step.operands, on_a_device));
     for (const Block& block : step.operands) {
       if (!buffers_[block.buffer].alive) kinds.push_back(ErrorKind::expired);
       if (!roams && !reaches(step.stream, buffers_[block.buffer])) kinds.push_back(ErrorKind::wrong_device);
       const Block& output = step.operands.back();
-      if (&block != &output && share_a_cell(block, output)) kinds.push_back(ErrorKind::overlap);
+      const bool in_place = step.op == Op::fft && block.offset == output.offset;
+      if (&block != &output && !in_place && share_a_cell(block, output)) kinds.push_back(ErrorKind::overlap);
     }
     return kinds;
   }
@@ -124,7 +139,9 @@ class Generator {
     if (step.op == Op::blend && std::ranges::count(step.refusals, ErrorKind::overlap) != 0) return;
     if (step.refusals.empty() && !evaluate(step, memory_)) return;
     step.thread = below(program_.threads);
-    program_.steps.push_back(std::move(step));
+    if (!recording_) return program_.steps.push_back(std::move(step));
+    recording_->operands.insert(recording_->operands.end(), step.operands.begin(), step.operands.end());
+    recording_->body.push_back(std::move(step));
   }
 
   /// A stream that may use the buffer, opened for it if need be.
@@ -140,7 +157,7 @@ class Generator {
   }
 
   void allocate() {
-    const Op op = one_in(4) ? (one_in(3) ? Op::allocate_managed : Op::allocate_pinned) : Op::allocate;
+    const Op op = one_in(4) && !recording_ ? (one_in(3) ? Op::allocate_managed : Op::allocate_pinned) : Op::allocate;
     const std::size_t stream = any_stream();
     const Buffer buffer{op == Op::allocate ? stream_devices_[stream] : everywhere};
     const Block all = written(whole(new_buffer(buffer, any_size())));
@@ -154,7 +171,7 @@ class Generator {
     const std::size_t cols = rows > 1 ? 1 + below(6) : one_in(3) ? unit_ : 1 + below(unit_);
     const auto block = [&] { return any_block(stream, rows, cols); };
     const auto row = [&] { return any_block(stream, 1, cols); };
-    switch (below(6)) {
+    switch (below(8)) {
       case 0:
         return add({Op::upload, stream, {written(block())}, 0, any_values(rows * cols)});
       case 1:
@@ -162,13 +179,25 @@ class Generator {
       case 2:
       case 3:
         return add({Op::copy, stream, {block(), written(block())}});
+      case 4: {
+        const std::size_t inner = 1 + below(4);
+        const std::size_t wide = 1 + below(6);
+        const Block a = any_block(stream, rows, inner);
+        const Block b = any_block(stream, inner, wide);
+        return add({Op::gemm, stream, {a, b, written(any_block(stream, rows, wide))}, below(2)});
+      }
+      case 5: {
+        const Block signal = any_block(stream, 1, 8 * (1 + below(3)));
+        return add(
+            {Op::fft, stream, {signal, written(one_in(4) ? signal : any_block(stream, 1, signal.cols))}, below(2)});
+      }
       default:
         return add({Op::blend, stream, {row(), row(), written(row())}, below(61)});
     }
   }
 
   void change_an_owner(std::size_t stream) {
-    const auto buffer = find_buffer([](const Buffer& it) { return it.alive && !it.pending; });
+    const auto buffer = find_buffer([](const Buffer& it) { return it.is(data); });
     if (!buffer) return allocate();
     const Block all = whole(*buffer);
     const Op op = std::array{Op::clone, Op::resize, Op::move, Op::drop, Op::drop, Op::drop}[below(6)];
@@ -183,9 +212,8 @@ class Generator {
   }
 
   void visit_from_the_host(std::size_t stream) {
-    const auto pending = find_buffer([](const Buffer& it) { return it.alive && it.pending; });
-    const auto shared =
-        find_buffer([](const Buffer& it) { return it.alive && !it.pending && it.device == everywhere; });
+    const auto pending = find_buffer([](const Buffer& it) { return it.is(download); });
+    const auto shared = find_buffer([](const Buffer& it) { return it.is(data) && it.device == everywhere; });
     if (pending && one_in(2)) {
       add({Op::finish_download, stream, {whole(*pending)}});
       buffers_[*pending].alive = false;
@@ -195,15 +223,43 @@ class Generator {
                 : add({Op::host_write, stream, {written(all)}, 0, any_values(all.cols)});
     } else if (const Block source = any_block(stream, 1, 1 + below(unit_));
                buffers_[source.buffer].alive && one_in(2)) {
-      const Block landing = written(whole(new_buffer({.pending = true}, source.cols)));
+      const Block landing = written(whole(new_buffer({everywhere, download}, source.cols)));
       add({Op::start_download, stream_for(source.buffer), {source, landing}});
     } else {
       add({Op::download, stream, {one_in(2) ? source : any_block(stream, 3, 1 + below(6))}});
     }
   }
 
+  /// A stretch of the program that is recorded and launched at once, which must come to the same as running it.
+  void record(std::size_t stream) {
+    recording_ = Step{Op::record_and_launch, stream};
+    while (recording_->body.empty() || !one_in(5)) {
+      const std::size_t choice = below(10);
+      choice == 0 ? allocate() : choice == 1 ? change_an_owner(any_stream()) : queue_work(any_stream());
+    }
+    Step step = *std::exchange(recording_, std::nullopt);
+    const Buffer made{stream_devices_[stream], graph, true, program_.steps.size()};
+    step.operands.push_back(written(whole(new_buffer(made, 1))));
+    add(std::move(step));
+  }
+
+  void use_a_graph(std::size_t stream) {
+    const auto found = find_buffer([](const Buffer& it) { return it.is(graph); });
+    if (!found || one_in(2)) return record(stream);
+    if (one_in(4)) {
+      add({Op::drop, stream, {written(whole(*found))}});
+      buffers_[*found].alive = false;
+      return;
+    }
+    Step step = program_.steps[buffers_[*found].recorded_by];
+    step.op = Op::launch_graph;
+    step.stream = stream_for(*found);
+    add(std::move(step));
+  }
+
   void any_step() {
     const std::size_t stream = any_stream();
+    if (graphs_ && one_in(6)) return use_a_graph(stream);
     const std::size_t choice = below(100);
     if (choice < 54) return queue_work(stream);
     if (choice < 68) return allocate();
@@ -217,6 +273,8 @@ class Generator {
   std::mt19937_64 random_;
   std::size_t devices_;
   std::size_t unit_ = 0;
+  bool graphs_ = false;
+  std::optional<Step> recording_;
   std::vector<int> stream_devices_;
   std::vector<Buffer> buffers_;
   Memory memory_;

@@ -27,7 +27,7 @@ struct Block {
 // clang-format off
 #define PROGRAM_OPERATIONS(X)                                                            \
   X(allocate) X(allocate_pinned) X(allocate_managed) X(clone) X(resize) X(move) X(drop)  \
-  X(upload) X(fill) X(copy) X(blend)                                                     \
+  X(upload) X(fill) X(copy) X(blend) X(gemm) X(fft) X(record_and_launch) X(launch_graph) \
   X(download) X(start_download) X(finish_download) X(host_read) X(host_write)            \
   X(open_stream) X(synchronize) X(poll) X(wait_stream) X(wait_event) X(trim)
 // clang-format on
@@ -38,11 +38,13 @@ struct Step {
   Op op = Op::synchronize;
   std::size_t stream = 0;
   std::vector<Block> operands = {};  ///< The inputs, then the output.
-  std::size_t number = 0;            ///< A value, a device or another stream.
+  std::size_t number = 0;            ///< A value, a device, another stream, or a choice of ways.
   std::vector<float> values = {};    ///< What the host sends, or must receive.
   /// The step must fail with one of these, or succeed if there are none.
   std::vector<gpuok::ErrorKind> refusals = {};
   std::size_t thread = 0;
+  /// The steps of a graph. Its operands are then all of theirs, and last a buffer that stands for the graph.
+  std::vector<Step> body = {};
 };
 
 struct Program {

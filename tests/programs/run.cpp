@@ -1,5 +1,4 @@
 // Runs the steps on their threads, and holds the library to the model.
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdlib>
@@ -35,6 +34,7 @@ void list(std::ostream& out, const Step& step) {
   }
   out << ' ' << step.number;
   for (const gpuok::ErrorKind kind : step.refusals) out << ", refused as " << to_string(kind);
+  for (const Step& inner : step.body) list(out << "\n    ", inner);
 }
 
 std::uint64_t setting(const char* name, std::uint64_t otherwise) {
@@ -58,9 +58,7 @@ std::string run(const Program& program) {
       }
       if (std::size_t none = steps.size(); failed == none) {
         const gpuok::Result<> result = world.perform(steps[i]);
-        const bool right =
-            result ? steps[i].refusals.empty() : std::ranges::count(steps[i].refusals, result.error().kind()) != 0;
-        if (!right && failed.compare_exchange_strong(none, i)) failure = result ? "success" : result.error().message();
+        if (!result && failed.compare_exchange_strong(none, i)) failure = result.error().message();
       }
       done[i] = true;
       done[i].notify_all();

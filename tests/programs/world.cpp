@@ -2,6 +2,7 @@
 #include "world.hpp"
 
 #include <algorithm>
+#include <complex>
 
 #include "support/kernels.hpp"
 
@@ -37,13 +38,14 @@ Result<> World::adopt(const Step& step, Result<T> made) {
 }
 
 Result<> World::change_owner(const Step& step) {
+  buffers_[step.operands[0].buffer].graph.reset();
   std::unique_ptr<Owner>& place = buffers_[step.operands[0].buffer].owner;
   const std::unique_ptr<Owner> owner = std::move(place);
   if (step.op == Op::move) {
     place = std::make_unique<Owner>(std::move(*owner));
   } else if (step.op == Op::resize) {
     auto& buffer = std::get<DeviceBuffer<float>>(*owner);
-    GPUOK_TRY(streams_[step.stream]->resize(buffer, step.operands[1].cols));
+    GPUOK_TRY(lanes_[step.stream]->stream.resize(buffer, step.operands[1].cols));
     return adopt<DeviceBuffer<float>>(step, std::move(buffer));
   } else if (step.number != 0) {
     return std::visit([](auto& buffer) { return buffer.close(); }, *owner);
@@ -60,13 +62,41 @@ Result<> World::use_guard(const Step& step) {
   return owner.index() == 1 ? use(std::get<1>(owner)) : use(std::get<2>(owner));
 }
 
+Result<> World::transform(const Step& step) const {
+  using Complex = std::complex<float>;
+  const auto pairs = [&](const Block& block) {
+    return span(block).and_then([](Span all) { return all.as<Complex>(); });
+  };
+  GPUOK_LET(plan, FftPlan<Complex>::create(lanes_[step.stream]->stream, {4}, {.batch = step.operands[0].cols / 8}));
+  const auto from = pairs(step.operands[0]);
+  const auto to = pairs(step.operands[1]);
+  return step.number != 0 ? plan.inverse(from, to) : plan.forward(from, to);
+}
+
+Result<> World::record(const Step& step) {
+  const auto body = [&]() -> Result<> {
+    for (const Step& inner : step.body) GPUOK_TRY(perform(inner));
+    return {};
+  };
+  GPUOK_LET(graph, Graph::record(lanes_[step.stream]->stream, body, {.kernels_touch_only_arguments = true}));
+  buffers_[step.operands.back().buffer].graph = std::make_unique<Graph>(std::move(graph));
+  return {};
+}
+
 Result<> World::perform(const Step& step) {
+  const Result<> result = call(step);
+  if (result) return ensure(step.refusals.empty(), ErrorKind::foreign, "a wrong call was not refused");
+  return std::ranges::count(step.refusals, result.error().kind()) != 0 ? Result<>() : result;
+}
+
+Result<> World::call(const Step& step) {
   if (step.op == Op::open_stream) {
     GPUOK_LET(opened, Stream::create(Device::get(static_cast<int>(step.number))));
-    streams_[step.stream] = std::make_unique<Stream>(std::move(opened));
+    GPUOK_LET(blas, Blas::create(opened));
+    lanes_[step.stream] = std::make_unique<Lane>(std::move(opened), std::move(blas));
     return {};
   }
-  const Stream& stream = *streams_[step.stream];
+  const auto& [stream, blas] = *lanes_[step.stream];
   const auto& operands = step.operands;
   const auto check_values = [&](const HostBuffer<float>& received) { return compare(received, step); };
   switch (step.op) {
@@ -96,6 +126,15 @@ Result<> World::perform(const Step& step) {
     case Op::blend:
       return stream.launch(blend, cover(operands[0].cols), span(operands[0]), span(operands[1]), span(operands[2]),
                            step.number);
+    case Op::gemm:
+      return blas.gemm(matrix(operands[0]), matrix(operands[1]), matrix(operands[2]), {.beta = step.number});
+    case Op::fft:
+      return transform(step);
+    case Op::record_and_launch:
+      GPUOK_TRY(record(step));
+      [[fallthrough]];
+    case Op::launch_graph:
+      return buffers_[operands.back().buffer].graph->launch(stream);
     case Op::download:
       return stream.download(matrix(operands[0])).and_then(check_values);
     case Op::start_download: {
@@ -111,9 +150,9 @@ Result<> World::perform(const Step& step) {
     case Op::poll:
       return stream.is_ready().map([](bool) {});
     case Op::wait_stream:
-      return stream.wait(*streams_[step.number]);
+      return stream.wait(lanes_[step.number]->stream);
     case Op::wait_event:
-      return streams_[step.number]->record().and_then([&](const Event& event) { return stream.wait(event); });
+      return lanes_[step.number]->stream.record().and_then([&](const Event& event) { return stream.wait(event); });
     case Op::trim:
       return trim();
     default:
