@@ -14,7 +14,7 @@ foreach part, files : sources
         part == 'runtime' ? 'gpuok' : 'gpuok-' + part,
         files,
         include_directories: gpuok_private,
-        cpp_args: ['-fno-exceptions', '-Wconversion', '-Wshadow', '-fno-semantic-interposition'],
+        cpp_args: ['-fno-exceptions', '-Wconversion', '-Wno-sign-conversion', '-Wshadow', '-fno-semantic-interposition'],
         cpp_pch: 'pch/system.hpp',
         dependencies: [gpuok_headers, system, vendor[part]],
         link_with: part == 'runtime' ? [] : gpuok_libraries['runtime'],

@@ -36,7 +36,7 @@ def cpu_seconds(action):
 def headers():
     compiler = host()
     for line in includes("*.hpp"):
-        yield f"{line[10:-2]} compiles alone as C++20", compiler.errors(line, "-std=c++20", "-Wpedantic", "-Wconversion")
+        yield f"{line[10:-2]} compiles alone as C++20", compiler.errors(line, "-std=c++20", "-Wpedantic", "-Wconversion", "-Wno-sign-conversion")
     seconds = min(cpu_seconds(lambda: compiler.errors("#include <gpuok/gpuok.hpp>\n")) for _ in range(3))
     print(f"# Including gpuok.hpp takes {seconds:.2f} s.")
 

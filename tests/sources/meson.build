@@ -4,7 +4,7 @@ static_library(
   'model.cu',
   include_directories: '../sim/include',
   dependencies: gpuok_headers,
-  cuda_args: [kernel_args, '--extended-lambda'],
+  cuda_args: kernel_args,
   override_options: kernel_options,
   build_by_default: false,
 )
