@@ -1,5 +1,16 @@
 suites += {
   'blas': {
-    'sources': files('gemm.cpp', 'level1.cpp', 'reference.cpp', 'sample.cpp', 'trial.cpp'),
+    'sources': files(
+      'batched.cpp',
+      'checks.cpp',
+      'gemm.cpp',
+      'level1.cpp',
+      'level2.cpp',
+      'level3.cpp',
+      'reference.cpp',
+      'sample.cpp',
+      'trial.cpp',
+    ),
+    'sim_sources': files('simulated.cpp'),
   },
 }
