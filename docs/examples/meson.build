@@ -1,6 +1,12 @@
 # Each example is built against the real libraries, and as NAME-sim against the simulator, with the host twins of its
 # kernels. Both run as tests: an example exits with 1 if its answer is wrong.
 examples = {
+  'option-price': {'sources': files('option_price.cu'), 'twins': files('../../tests/sim/twins/option_price.cpp')},
+  'radar': {'sources': files('radar.cu'), 'twins': files('../../tests/sim/twins/radar.cpp')},
+  'streaming-filter': {
+    'sources': files('streaming_filter.cu'),
+    'twins': files('../../tests/sim/twins/streaming_filter.cpp'),
+  },
 }
 
 foreach name, example : examples

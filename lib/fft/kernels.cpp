@@ -1,56 +1,18 @@
 #include "fft/kernels.hpp"
 
-#include <algorithm>
-#include <atomic>
-#include <bit>
-#include <cstdint>
+#include <array>
+#include <cstdio>
 
-#include "core/size.hpp"
-#include "device/current.hpp"
-#include "device/process.hpp"
-#include "engine/reclaim.hpp"
+#include "engine/builtin.hpp"
 #include "engine/timeline.hpp"
 
 namespace gpuok::fourier {
 namespace {
 
 using core::Text;
-using device::check;
 
-constexpr std::uint64_t no_column = UINT64_MAX;
-
-/// The one parameter of each kernel. The PTX below reads it by offset.
-struct Move {
-  const std::byte* from;
-  std::byte* to;
-  std::uint64_t count;
-  std::uint64_t width;
-  std::uint64_t from_pitch;
-  std::uint64_t from_step;
-  std::uint64_t to_pitch;
-  std::uint64_t to_step;
-  double scale;
-  /// The two columns in which each line has a mirror image, and the outer extents that say which line that is.
-  std::uint64_t first_edge = no_column;
-  std::uint64_t last_edge = no_column;
-  std::uint64_t outer = 1;
-  std::uint64_t inner = 1;
-};
-static_assert(sizeof(Move) == 104);
-
-enum Unit : std::size_t { real_unit, complex_unit, packet_unit };
 constexpr std::array unit_names{"real", "complex", "packet"};
 constexpr std::array precision_names{"f16", "bf16", "f32", "f64"};
-
-constexpr std::size_t lanes_of(std::size_t unit, FftPrecision precision) noexcept {
-  return unit == packet_unit && precision != FftPrecision::f64 ? 4 : unit == real_unit ? 1 : 2;
-}
-
-struct KernelName : Text {
-  KernelName(FftPrecision precision, std::size_t unit) noexcept {
-    add("gpuok_fft_%s_%s", precision_names[static_cast<std::size_t>(precision)], unit_names[unit]);
-  }
-};
 
 // A thread takes one column, and every so many lines.
 constexpr const char* prologue = R"(
@@ -118,7 +80,7 @@ EDGE:
 /// Writes the kernel for one precision and unit. Values are in registers `a0`, `a1`... and `b0`, `b1`...
 class KernelWriter {
  public:
-  KernelWriter(Text& text, FftPrecision precision, std::size_t unit) noexcept
+  KernelWriter(Text& text, FftPrecision precision, Unit unit) noexcept
       : text_(text),
         precision_(precision),
         unit_(unit),
@@ -126,9 +88,8 @@ class KernelWriter {
         math_(precision == FftPrecision::f64 ? "f64" : "f32"),
         stored_(is_16_bit(precision) ? "b16" : math_) {}
 
-  void write() noexcept {
-    text_.add(".visible .entry %s(.param .align 8 .b8 move[%zu]) {\n", KernelName(precision_, unit_).c_str(),
-              sizeof(Move));
+  void write(const char* name) noexcept {
+    text_.add(".visible .entry %s(.param .align 8 .b8 move[%zu]) {\n", name, sizeof(Move));
     text_.add("  .reg .%s a<4>, b<4>, scale, half;\n  .reg .%s raw<4>;%s", math_, stored_, prologue);
     text_.add("  %s scale, given;\n", precision_ == FftPrecision::f64 ? "mov.f64" : "cvt.rn.f32.f64");
     text_.add("LINE:\n  setp.ge.u64 done, line, count;\n  @done ret;\n");
@@ -182,105 +143,27 @@ class KernelWriter {
 
   Text& text_;
   FftPrecision precision_;
-  std::size_t unit_;
+  Unit unit_;
   std::size_t lanes_;
   const char* math_;
   const char* stored_;
 };
 
-constinit core::Lock loading;
-constinit std::array<Kernels, precision_names.size()> all_kernels;
-constinit std::array<std::atomic<bool>, precision_names.size()> loaded{};
-
-/// Treats adjacent elements as the widest units that their alignment allows, and says which.
-Unit widen(Move& move, std::size_t element, FftPrecision precision) noexcept {
-  const Unit plain = element == real_bytes(precision) ? real_unit : complex_unit;
-  if (move.from_step > move.from_pitch && move.to_step > move.to_pitch) {
-    std::swap(move.count, move.width);
-    std::swap(move.from_pitch, move.from_step);
-    std::swap(move.to_pitch, move.to_step);
-  }
-  if (move.from_step != element || move.to_step != element) return plain;
-  std::size_t bytes = move.width * element;
-  if (move.from_pitch == bytes && move.to_pitch == bytes) {
-    move.width *= std::exchange(move.count, 1);
-    move.from_pitch = move.to_pitch = bytes = move.width * element;
-  }
-  const std::size_t packet = lanes_of(packet_unit, precision) * real_bytes(precision);
-  const auto addresses = reinterpret_cast<std::uintptr_t>(move.from) | reinterpret_cast<std::uintptr_t>(move.to);
-  if ((addresses | bytes | move.from_pitch | move.to_pitch) % packet != 0) return plain;
-  move.width = bytes / packet;
-  move.from_step = move.to_step = packet;
-  return packet_unit;
-}
-
-void mark_edges(Move& move, const FftProblem& problem) noexcept {
-  const FftShape& shape = problem.shape;
-  move.outer = shape.rank > 2 ? shape.extents[0] : 1;
-  move.inner = shape.rank > 1 ? shape.extents[shape.rank - 2] : 1;
-  const bool has_nyquist = problem.signal_width() % 2 == 0;
-  if (move.from == move.to && move.scale == 1) {  // No other column changes.
-    move.from_step = move.to_step *= move.width - 1;
-    move.width = has_nyquist ? 2 : 1;
-  }
-  move.first_edge = 0;
-  if (has_nyquist) move.last_edge = move.width - 1;
-}
+constinit std::array<std::array<engine::BuiltinKernel, unit_names.size()>, precision_names.size()> kernels;
 
 }  // namespace
 
-Result<> Kernels::load(const Call& call, FftPrecision precision) noexcept {
-  Text text;
-  text.add("// gpuok\n.version 7.8\n.target sm_%d\n.address_size 64\n", precision == FftPrecision::bf16 ? 80 : 50);
-  for (std::size_t unit = 0; unit < kernels_.size(); ++unit) KernelWriter(text, precision, unit).write();
-  if (!text.complete()) return call.no_host_memory();
-  cudaLibrary_t library = nullptr;
-  GPUOK_TRY(check(call, cudaLibraryLoadData(&library, text.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0)));
-  for (std::size_t unit = 0; unit < kernels_.size(); ++unit) {
-    const KernelName name(precision, unit);
-    if (Result<> found = check(call, cudaLibraryGetKernel(&kernels_[unit], library, name.c_str())); !found) {
-      detail::report_drop(check(call, cudaLibraryUnload(library)));
-      return found;
-    }
-  }
-  return {};
-}
-
-Result<const Kernels*> Kernels::of(const Fft& transform) noexcept {
+Result<cudaKernel_t> kernel_for(const Fft& transform, Unit unit) noexcept {
   const FftPrecision precision = transform.problem.type.precision;
   const auto index = static_cast<std::size_t>(precision);
-  Kernels& kernels = all_kernels[index];
-  if (loaded[index].load(std::memory_order_acquire)) [[likely]]
-    return &kernels;
-  const Call& call = transform.call;
-  GPUOK_TRY(device::admit_outside_foreign(call));
-  const auto load_once = [&]() -> Result<> {
-    const core::Locked locked(loading);
-    if (loaded[index].load()) return {};
-    GPUOK_TRY(device::on_device(call, transform.stream.get()->device(), [&] { return kernels.load(call, precision); }));
-    loaded[index].store(true);
-    return {};
+  std::array<char, 32> name{};
+  const auto write = [&](Text& text) {
+    std::snprintf(name.data(), name.size(), "gpuok_fft_%s_%s", precision_names[index], unit_names[unit]);
+    KernelWriter(text, precision, unit).write(name.data());
+    return name.data();
   };
-  GPUOK_TRY(engine::with_reclaim(call, load_once));
-  return &kernels;
-}
-
-Result<> Kernels::move(const Fft& transform, const Lines& from, const Lines& to, double scale, bool hermitian,
-                       cudaStream_t stream) const noexcept {
-  Move move{from.address, to.address, to.count, to.width, from.pitch, from.step, to.pitch, to.step, scale};
-  if (hermitian) mark_edges(move, transform.problem);
-  const Unit unit = hermitian ? complex_unit : widen(move, to.element, transform.problem.type.precision);
-
-  // A block is a tile when one side runs across the lines, so that both use whole sectors of memory.
-  constexpr std::size_t threads = 256;
-  const bool crosswise = move.count > 1 && (move.from_step > move.from_pitch || move.to_step > move.to_pitch);
-  const std::size_t across = std::min<std::size_t>(std::bit_ceil(move.width), crosswise ? 8 : threads);
-  const std::size_t down = threads / across;
-  const dim3 grid(static_cast<unsigned>(core::ceil_div(move.width, across)),
-                  static_cast<unsigned>(std::min<std::size_t>(core::ceil_div(move.count, down), 65535)));
-  const dim3 block(static_cast<unsigned>(across), static_cast<unsigned>(down));
-  void* parameter = &move;
-  return check(transform.call, cudaLaunchKernel(kernels_[unit], grid, block, &parameter, 0, stream));
+  const int architecture = precision == FftPrecision::bf16 ? 80 : 50;
+  return kernels[index][unit].get(transform.call, transform.stream.get()->device(), architecture, write);
 }
 
 }  // namespace gpuok::fourier

@@ -1,30 +1,44 @@
 #pragma once
 
-// The passes over the data that cuFFT leaves to its caller. They are PTX, so that a host compiler builds the library.
+// The kernels that move, scale and symmetrise lines.
 
 #include <cuda_runtime_api.h>
 
-#include <array>
+#include <cstdint>
 
-#include "fft/lines.hpp"
+#include "fft/problem.hpp"
 
 namespace gpuok::fourier {
 
-/// The kernels of one precision. They stay loaded until the process ends.
-class Kernels {
- public:
-  static Result<const Kernels*> of(const Fft& transform) noexcept;
+inline constexpr std::uint64_t no_column = UINT64_MAX;
 
-  /// Queues `to = scale × from`, between lines that are disjoint or the same. With `hermitian`, they are the spectra of
-  /// real signals, and lose the part that no real signal has: cuFFT's result would depend on it, and NumPy's does not.
-  Result<> move(const Fft& transform, const Lines& from, const Lines& to, double scale, bool hermitian,
-                cudaStream_t stream) const noexcept;
-
- private:
-  Result<> load(const Call& call, FftPrecision precision) noexcept;
-
-  /// For real numbers, complex numbers, and aligned packets of real numbers.
-  std::array<cudaKernel_t, 3> kernels_{};
+/// The one parameter of each kernel. The PTX reads it by offset.
+struct Move {
+  const std::byte* from;
+  std::byte* to;
+  std::uint64_t count;
+  std::uint64_t width;
+  std::uint64_t from_pitch;
+  std::uint64_t from_step;
+  std::uint64_t to_pitch;
+  std::uint64_t to_step;
+  double scale;
+  /// The two columns in which each line has a mirror image, and the outer extents that say which line that is.
+  std::uint64_t first_edge = no_column;
+  std::uint64_t last_edge = no_column;
+  std::uint64_t outer = 1;
+  std::uint64_t inner = 1;
 };
+static_assert(sizeof(Move) == 104);
+
+/// What a thread moves at once: a real number, a complex number, or an aligned packet of real numbers.
+enum Unit : std::uint8_t { real_unit, complex_unit, packet_unit };
+
+constexpr std::size_t lanes_of(Unit unit, FftPrecision precision) noexcept {
+  return unit == packet_unit && precision != FftPrecision::f64 ? 4 : unit == real_unit ? 1 : 2;
+}
+
+/// Not for use inside the door.
+Result<cudaKernel_t> kernel_for(const Fft& transform, Unit unit) noexcept;
 
 }  // namespace gpuok::fourier

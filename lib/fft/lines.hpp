@@ -16,7 +16,20 @@ struct Lines {
 
   /// An operand as the problem's lines of that width, or `shape_mismatch`.
   static Result<Lines> of(const Call& call, const FftProblem& problem, const detail::Layout& operand, std::size_t width,
-                          const char* name) noexcept;
+                          const char* name) noexcept {
+    const std::size_t count = problem.lines;
+    const bool flat = operand.rows == 1 && operand.cols == count * width;
+    if (operand.place.slot == nullptr || operand.conjugated ||
+        !(flat || (operand.rows == count && operand.cols == width))) [[unlikely]] {
+      return refusal(call, problem, operand, width, name);
+    }
+    const std::size_t element = operand.element;
+    const std::size_t step = operand.col_stride * element;
+    const std::size_t pitch = flat ? width * step : operand.row_stride * element;
+    // A distance that is never stepped over is that of packed lines.
+    if (width == 1) return Lines{operand.place.address, element, count, 1, count == 1 ? element : pitch, element};
+    return Lines{operand.place.address, element, count, width, pitch, step};
+  }
 
   bool operator==(const Lines&) const = default;
 
@@ -24,13 +37,21 @@ struct Lines {
   [[nodiscard]] Lines packed_at(std::byte* place) const noexcept {
     return {place, element, count, width, width * element, element};
   }
-  [[nodiscard]] bool packed() const noexcept { return *this == packed_at(address); }
+  [[nodiscard]] bool packed() const noexcept { return step == element && pitch == width * element; }
   [[nodiscard]] std::size_t packed_bytes() const noexcept { return count * width * element; }
   [[nodiscard]] bool aligned_to(std::size_t bytes) const noexcept {
     return (reinterpret_cast<std::uintptr_t>(address) & (bytes - 1)) == 0;
   }
   /// Whether cuFFT can read or write them where they are.
-  [[nodiscard]] bool suit(const FftProblem& problem) const noexcept;
+  [[nodiscard]] bool suit(const FftProblem& problem) const noexcept {
+    return aligned_to(complex_bytes(problem)) && (packed() || embeddable(problem));  // Real data too is read in pairs.
+  }
+
+ private:
+  [[nodiscard]] bool embeddable(const FftProblem& problem) const noexcept;
+  [[gnu::cold]] static detail::Failure refusal(const Call& call, const FftProblem& problem,
+                                               const detail::Layout& operand, std::size_t width,
+                                               const char* name) noexcept;
 };
 
 }  // namespace gpuok::fourier

@@ -1,3 +1,13 @@
 sources += {
-  'fft': files('kernels.cpp', 'lengths.cpp', 'lines.cpp', 'plan.cpp', 'plans.cpp', 'problem.cpp', 'status.cpp', 'transform.cpp'),
+  'fft': files(
+    'kernels.cpp',
+    'lengths.cpp',
+    'lines.cpp',
+    'pass.cpp',
+    'plan.cpp',
+    'plans.cpp',
+    'problem.cpp',
+    'status.cpp',
+    'transform.cpp',
+  ),
 }

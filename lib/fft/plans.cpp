@@ -31,12 +31,11 @@ cudaDataType data_type(FftPrecision precision, bool real) noexcept {
   return types[static_cast<std::size_t>(precision)][real ? 1 : 0];
 }
 
-/// cuFFT does not say what a plan holds beside its work area: a module, and tables that grow with the extents.
+/// cuFFT does not say what a plan holds beside its work area: a page of tables, and a chirp for each awkward extent.
 std::size_t estimated_bytes(const FftProblem& problem) noexcept {
-  std::size_t bytes = core::mib;
+  std::size_t bytes = 2 * core::mib;
   for (const std::size_t extent : std::span(problem.shape.extents).first(problem.shape.rank)) {
-    const Result<std::size_t> fast = next_fast_length(extent);
-    bytes += extent * complex_bytes(problem) * (fast && *fast == extent ? 1 : 4);
+    if (next_fast_length(extent) != extent) bytes += 4 * extent * complex_bytes(problem);
   }
   return bytes;
 }
@@ -88,7 +87,9 @@ Result<Shelf::Made> make(const Fft& transform, const Variant& variant) noexcept 
     delete plan;
     return detail::Failure(created.error());
   }
-  if (const Result<> configured = configure(transform, variant, *plan); !configured) {
+  // Planning uploads tables in ways that no open capture survives.
+  if (const Result<> configured = device::while_quiet([&] { return configure(transform, variant, *plan); });
+      !configured) {
     detail::report_drop(device::while_quiet([&] { return destroy(call, plan); }));
     return detail::Failure(configured.error());
   }

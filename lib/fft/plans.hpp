@@ -6,6 +6,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 
 #include "core/lock.hpp"
@@ -22,6 +23,10 @@ struct Variant {
   struct Strides {
     std::size_t pitch;
     std::size_t step;
+    static Strides of(const Lines& lines) noexcept {
+      const int shift = std::countr_zero(lines.element);
+      return {lines.pitch >> shift, lines.step >> shift};
+    }
     bool operator==(const Strides&) const = default;
   };
   Strides from;
@@ -30,9 +35,7 @@ struct Variant {
   bool lent = false;  ///< For the user's own calls.
 
   static Variant of(const Lines& from, const Lines& to) noexcept {
-    return {{from.pitch / from.element, from.step / from.element},
-            {to.pitch / to.element, to.step / to.element},
-            to.element < from.element};
+    return {Strides::of(from), Strides::of(to), to.element < from.element};
   }
   static Variant packed(const Fft& transform) noexcept;
   bool operator==(const Variant&) const = default;

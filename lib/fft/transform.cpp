@@ -2,10 +2,12 @@
 
 #include <cufftXt.h>
 
-#include "core/size.hpp"
+#include <memory>
+#include <optional>
+
 #include "device/process.hpp"
 #include "engine/door.hpp"
-#include "fft/kernels.hpp"
+#include "fft/pass.hpp"
 #include "fft/plans.hpp"
 #include "fft/status.hpp"
 
@@ -48,21 +50,24 @@ struct Route {
 /// The door's operands: those of the caller, then the plan and the scratch memory.
 class Operands {
  public:
-  void add(const Access& access) noexcept { accesses_[count_++] = access; }
+  Operands() noexcept {}
+
+  void add(const Access& access) noexcept { std::construct_at(accesses_.data() + count_++, access); }
   [[nodiscard]] std::span<const Access> all() const noexcept { return {accesses_.data(), count_}; }
 
   /// Each call borrows its own, so that calls in a graph can run side by side.
-  Result<std::byte*> borrow(const Fft& transform, std::size_t bytes, const char* name) noexcept {
-    if (bytes == 0) return nullptr;
+  Result<> borrow(const Fft& transform, std::size_t bytes, std::byte*& address) noexcept {
     GPUOK_LET(lease, allocate(transform.call, transform.stream, bytes, 1));
-    const Place place = lease.place();
-    add({place, bytes, Mode::write, name});
+    address = lease.place().address;
+    add({lease.place(), bytes, Mode::write, "scratch"});
     scratch_[borrowed_++] = std::move(lease);
-    return place.address;
+    return {};
   }
 
  private:
-  std::array<Access, 6> accesses_;
+  union {
+    std::array<Access, 6> accesses_;  // Not cleared, which would take as long as all the checks.
+  };
   std::array<Lease, 3> scratch_;
   std::size_t count_ = 0;
   std::size_t borrowed_ = 0;
@@ -78,13 +83,19 @@ Result<> execute(const Fft& transform, const Lines& from, const Lines& to, Opera
   GPUOK_LET(lease, obtain_plan(transform, fourier::Variant::of(route.source, route.target), spare));
   fourier::Plan& plan = fourier::Plan::of(*lease);
   operands.add(engine::handle_access(*lease));
-  GPUOK_LET(kernels, route.passes_before() || route.passes_after() ? fourier::Kernels::of(transform) : nullptr);
-  GPUOK_LET(work, operands.borrow(transform, plan.work_bytes, "the work area"));
-  for (Lines* const staged :
-       {route.stages_input ? &route.source : nullptr, route.stages_output ? &route.target : nullptr}) {
-    if (staged == nullptr) continue;
-    GPUOK_LET(copy, operands.borrow(transform, staged->packed_bytes(), "a copy"));
-    staged->address = copy;
+  std::byte* work = nullptr;
+  if (plan.work_bytes != 0) GPUOK_TRY(operands.borrow(transform, plan.work_bytes, work));
+  if (route.stages_input) GPUOK_TRY(operands.borrow(transform, from.packed_bytes(), route.source.address));
+  if (route.stages_output) GPUOK_TRY(operands.borrow(transform, to.packed_bytes(), route.target.address));
+
+  std::optional<fourier::Pass> before;
+  std::optional<fourier::Pass> after;
+  if (route.passes_before()) {
+    GPUOK_TRY(
+        before.emplace(transform.problem, from, route.source, route.scale_before, route.hermitian).load(transform));
+  }
+  if (route.passes_after()) {
+    GPUOK_TRY(after.emplace(transform.problem, route.target, to, route.scale_after, false).load(transform));
   }
 
   const int sign = transform.direction == FftDirection::forward ? CUFFT_FORWARD : CUFFT_INVERSE;
@@ -92,12 +103,9 @@ Result<> execute(const Fft& transform, const Lines& from, const Lines& to, Opera
   const engine::Rules rules{.once = may_overwrite};
   return engine::submit({call, transform.stream, operands.all(), rules}, [&](cudaStream_t native) -> Result<> {
     GPUOK_TRY(plan.bind(call, native, work));
-    if (route.passes_before()) {
-      GPUOK_TRY(kernels->move(transform, from, route.source, route.scale_before, route.hermitian, native));
-    }
+    if (before) GPUOK_TRY(before->launch(call, native));
     GPUOK_TRY(fourier::check(call, cufftXtExec(plan.handle, route.source.address, route.target.address, sign)));
-    if (!route.passes_after()) return {};
-    return kernels->move(transform, route.target, to, route.scale_after, false, native);
+    return after ? after->launch(call, native) : Result<>();
   });
 }
 

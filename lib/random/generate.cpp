@@ -1,8 +1,8 @@
 #include <array>
+#include <bit>
 #include <cfloat>
 #include <cmath>
 
-#include "core/size.hpp"
 #include "device/process.hpp"
 #include "engine/door.hpp"
 #include "gpuok/memory/buffer.hpp"
@@ -60,35 +60,34 @@ Result<> Generator::generate(const Call& call, const Draw& draw, const Layout& o
     return fill(call, stream_, output, nullptr);
 
   const Plane to = Plane::rows_of(output.by_rows() ? output : output.transposed());
-  const std::size_t count = to.bytes() / draw.value_bytes;
   const bool normal = draw.distribution == Distribution::normal || draw.distribution == Distribution::log_normal;
-  const std::size_t group = normal && sampling::traits_of(algorithm_).pairs_normals ? 2 : 1;
-  const std::size_t group_bytes = group * draw.value_bytes;
-  const bool direct = to.dense() && reinterpret_cast<std::uintptr_t>(to.place.address) % group_bytes == 0;
+  const bool pairs = normal && sampling::traits_of(algorithm_).pairs_normals;
+  const std::size_t unit = draw.value_bytes * (pairs ? 2 : 1);
+  const bool direct = to.dense() && (reinterpret_cast<std::uintptr_t>(to.place.address) & (unit - 1)) == 0;
+  const std::size_t count = to.bytes() >> std::countr_zero(draw.value_bytes);
+  const std::size_t odd = pairs ? count % 2 : 0;
 
   // What cuRAND cannot write in place goes through other memory: all of it, or the last of an odd count.
   Lease staging;
-  if (!direct) {
-    GPUOK_LET(block, allocate(call, stream_, core::ceil_div(count, group), group_bytes));
+  if (!direct) [[unlikely]] {
+    GPUOK_LET(block, allocate(call, stream_, count + odd, draw.value_bytes));
     staging = std::move(block);
   }
-  const std::size_t in_place = direct ? count - count % group : 0;
-  const std::size_t done = in_place * draw.value_bytes;
-  const Plane rest = direct ? to.as_line().part(0, 1, done, to.bytes() - done) : to;
-  const Plane staged{(direct ? sink_ : staging).place(), rest.width, rest.height, rest.width};
-
   const std::array operands{to.access(Mode::write, "the output"), engine::handle_access(state_),
-                            Access{sink_.place(), sampling::sink_bytes, Mode::write, "scratch"},
-                            Access{staging.place(), core::round_up(to.bytes(), group_bytes), Mode::write, "a copy"}};
-  return engine::submit(
-      {call, stream_, std::span(operands).first(direct ? 3 : 4)}, [&](cudaStream_t native) -> Result<> {
-        sampling::Sequence& sequence = sampling::Sequence::of(state_);
-        std::byte* const sink = sink_.place().address;
-        if (in_place != 0) GPUOK_TRY(sequence.draw(call, draw, to.place.address, in_place, sink));
-        if (in_place == count) return {};
-        GPUOK_TRY(sequence.draw(call, draw, staged.place.address, core::round_up(count - in_place, group), sink));
-        return copy_plane(call, stream_.get()->device(), staged, rest, native);
-      });
+                            Access{staging.place(), (count + odd) * draw.value_bytes, Mode::write, "scratch"}};
+  const auto work = [&](cudaStream_t native) -> Result<> {
+    sampling::Sequence& sequence = sampling::Sequence::of(state_);
+    const auto through = [&](std::byte* other, std::size_t values, const Plane& part) -> Result<> {
+      GPUOK_TRY(sequence.draw(call, draw, other, values));
+      const Plane staged{{.address = other}, part.width, part.height, part.width};
+      return copy_plane(call, stream_.get()->device(), staged, part, native);
+    };
+    if (!direct) return through(staging.place().address, count + odd, to);
+    if (count != odd) GPUOK_TRY(sequence.draw(call, draw, to.place.address, count - odd));
+    if (odd == 0) return {};
+    return through(sequence.sink(), 2, to.part(0, 1, to.bytes() - draw.value_bytes, draw.value_bytes));
+  };
+  return engine::submit({call, stream_, std::span(operands).first(direct ? 2 : 3), {.may_alias = true}}, work);
 }
 
 }  // namespace gpuok::detail

@@ -6,7 +6,6 @@
 #include "device/process.hpp"
 #include "engine/door.hpp"
 #include "engine/shelf.hpp"
-#include "gpuok/memory/buffer.hpp"
 #include "gpuok/random/native.hpp"
 #include "random/sequence.hpp"
 
@@ -55,8 +54,7 @@ Result<Generator> Generator::create(const Call& call, const StreamRef& stream, A
       return Shelf::Made{made, state_bytes(algorithm)};
     });
   }));
-  GPUOK_LET(sink, allocate(call, stream, sampling::sink_bytes, 1));
-  Generator generator(stream, std::move(state), std::move(sink), algorithm, dimensions.value);
+  Generator generator(stream, std::move(state), algorithm, dimensions.value);
   GPUOK_TRY(generator.restart(call, origin));
   return generator;
 }
@@ -72,9 +70,8 @@ Result<> Generator::restart(const Call& call, const Origin& origin) const noexce
 
 Result<> Generator::close(const Call& call) noexcept {
   const Result<> state = state_.close(call);
-  const Result<> sink = sink_.close(call);
   const Result<> stream = stream_.close(call);
-  return !state ? state : !sink ? sink : stream;
+  return state ? stream : state;
 }
 
 Result<curandGenerator_t> native_generator(const Call& call, const Generator& generator) noexcept {

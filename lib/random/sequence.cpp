@@ -70,18 +70,30 @@ const Traits& traits_of(Algorithm algorithm) noexcept {
 Result<Sequence*> Sequence::create(const Call& call, Algorithm algorithm) noexcept {
   auto* const sequence = new (std::nothrow) Sequence(algorithm);
   if (sequence == nullptr) return call.no_host_memory();
-  const Result<> created = guarded(algorithm, false, [&] {
-    return check(call, curandCreateGenerator(&sequence->native_, traits_of(algorithm).type));
+  const Result<> created = guarded(algorithm, true, [&] { return sequence->renew(call); }).and_then([&] {
+    return device::check(call, cudaMalloc(&sequence->sink_, 4 * sizeof(double)));
   });
   if (created) return sequence;
-  delete sequence;
+  detail::report_drop(device::while_quiet([&] { return destroy(call, sequence); }));
   return detail::Failure(created.error());
 }
 
 Result<> Sequence::destroy(const Call& call, void* sequence) noexcept {
   const Sequence ending = *static_cast<Sequence*>(sequence);
   delete static_cast<Sequence*>(sequence);
-  return guarded(ending.algorithm_, false, [&] { return check(call, curandDestroyGenerator(ending.native_)); });
+  if (ending.native_ == nullptr) return {};
+  const Result<> freed = device::check(call, cudaFree(ending.sink_));
+  GPUOK_TRY(guarded(ending.algorithm_, false, [&] { return check(call, curandDestroyGenerator(ending.native_)); }));
+  return freed;
+}
+
+/// Takes a generator that has never been seeded.
+Result<> Sequence::renew(const Call& call) noexcept {
+  curandGenerator_t fresh = nullptr;
+  GPUOK_TRY(check(call, curandCreateGenerator(&fresh, traits_of(algorithm_).type)));
+  seeded_ = false;
+  auto* const old = std::exchange(native_, fresh);
+  return old != nullptr ? check(call, curandDestroyGenerator(old)) : Result<>();
 }
 
 Result<> Sequence::restart(const Call& call, cudaStream_t stream, std::size_t dimensions,
@@ -89,6 +101,9 @@ Result<> Sequence::restart(const Call& call, cudaStream_t stream, std::size_t di
   whole_ = false;
   const Traits& traits = traits_of(algorithm_);
   const auto set_up = [&]() -> Result<> {
+    // No call makes an MTGP32 generator start again.
+    if (seeded_ && algorithm_ == Algorithm::mtgp32) GPUOK_TRY(renew(call));
+    seeded_ = true;
     GPUOK_TRY(check(call, curandSetStream(native_, stream)));
     if (traits.quasi) {
       GPUOK_TRY(check(call, curandSetQuasiRandomGeneratorDimensions(native_, static_cast<unsigned>(dimensions))));
@@ -98,7 +113,7 @@ Result<> Sequence::restart(const Call& call, cudaStream_t stream, std::size_t di
       GPUOK_TRY(check(call, curandSetPseudoRandomGeneratorSeed(native_, origin.seed)));
     }
     if (traits.has_offsets) GPUOK_TRY(check(call, curandSetGeneratorOffset(native_, origin.offset.value)));
-    // Without this, a Mersenne Twister that is given the seed it already has just goes on.
+    // Without this, an MT19937 generator that is given the seed it already has just goes on.
     return check(call, curandGenerateSeeds(native_));
   };
   GPUOK_TRY(guarded(algorithm_, true, set_up));
@@ -118,7 +133,7 @@ Result<> Sequence::generate(const Call& call, const Draw& draw, void* out, std::
   return {};
 }
 
-Result<> Sequence::draw(const Call& call, const Draw& draw, void* out, std::size_t count, void* sink) noexcept {
+Result<> Sequence::draw(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept {
   if (!whole_) [[unlikely]] {
     return call.fail(ErrorKind::invalid_argument, "the generator has no sequence, since its last restart failed");
   }
@@ -131,7 +146,7 @@ Result<> Sequence::draw(const Call& call, const Draw& draw, void* out, std::size
   const bool changes =
       last_.value_bytes != 0 && (last_.distribution != draw.distribution || last_.value_bytes != draw.value_bytes);
   if (algorithm_ == Algorithm::philox && changes && position_ % 4 != 0) {
-    GPUOK_TRY(generate(call, last_, sink, 4 - position_ % 4));
+    GPUOK_TRY(generate(call, last_, sink_, 4 - position_ % 4));
   }
   return generate(call, draw, out, count);
 }

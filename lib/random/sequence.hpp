@@ -24,9 +24,6 @@ struct Traits {
 };
 const Traits& traits_of(Algorithm algorithm) noexcept;
 
-/// Room for the most values that a sequence ever discards.
-inline constexpr std::size_t sink_bytes = 4 * sizeof(double);
-
 /// A cuRAND generator, and how far it has come. It is the object of a lease, and changes only inside the door.
 class Sequence {
  public:
@@ -40,16 +37,21 @@ class Sequence {
   Result<> restart(const Call& call, cudaStream_t stream, std::size_t dimensions,
                    const detail::Origin& origin) noexcept;
   /// Queues the next values, in a count and at an address that cuRAND accepts.
-  Result<> draw(const Call& call, const Draw& draw, void* out, std::size_t count, void* sink) noexcept;
+  Result<> draw(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept;
 
   [[nodiscard]] curandGenerator_t native() const noexcept { return native_; }
+  /// Device memory for up to four values that cuRAND must generate although nobody asked for them.
+  [[nodiscard]] std::byte* sink() const noexcept { return static_cast<std::byte*>(sink_); }
 
  private:
   explicit Sequence(Algorithm algorithm) noexcept : algorithm_(algorithm) {}
+  Result<> renew(const Call& call) noexcept;
   Result<> generate(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept;
 
   Algorithm algorithm_;
   curandGenerator_t native_ = nullptr;
+  void* sink_ = nullptr;
+  bool seeded_ = false;
   std::size_t dimensions_ = 1;
   std::uint64_t position_ = 0;
   Draw last_{};         // Of no bytes if there was none.

@@ -1,5 +1,7 @@
 bench_sources = files('graphs.cpp', 'growth.cpp', 'allocation.cpp', 'bench.cpp', 'copies.cpp', 'kernels.cu', 'runtime.cpp', 'transfers.cpp')
 
+bench_sources += files('fft.cpp', 'fft_kernels.cu', 'random.cpp')
+
 release = kernel_options + 'b_ndebug=true'
 
 peers = []

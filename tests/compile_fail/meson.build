@@ -2,7 +2,9 @@
 misuses = []
 foreach name : [
   'core',
+  'fft',
   'memory',
+  'random',
   'runtime',
 ]
   misuses += files(name + '.cpp')

@@ -208,6 +208,35 @@ TEST_CASE("dropping a plan and its stream neither waits nor disturbs the queued 
   CHECK((contents(reader, fft(reader, z)) == expected));
 }
 
+TEST_CASE(
+    "chains that are recorded through one plan run side by side, and replay with the input that they were given") {
+  const Stream stream = new_stream();
+  constexpr std::size_t chains = 16;
+  constexpr std::size_t n = 1031;  // Prime, so that it needs a work area.
+  const Numbers signals = random_numbers(chains * n, true, 7);
+  const Numbers bins = random_numbers(n / 2 + 1, false, 8);
+  const auto in = upload_real(stream, signals);
+  auto spectrum = upload_complex(stream, bins);
+  auto out = must(stream.zeros<float>((chains + 1) * n));
+  must(trim());
+  const Graph graph = must(Graph::record(stream, [&]() -> Result<> {
+    GPUOK_TRY(stream.fill(out.slice(chains * n, n), 0));  // Planning comes in the middle of a capture.
+    GPUOK_LET(plan, FftPlan<float>::create(stream, {n}));
+    for (std::size_t chain = 0; chain < chains; ++chain) {
+      GPUOK_TRY(plan.inverse(plan.forward(in.slice(chain * n, n)), out.slice(chain * n, n)));
+    }
+    return plan.inverse(std::move(spectrum), out.slice(chains * n, n));
+  }));
+  CHECK(std::ranges::count(must(graph.graphviz()), '>') == chains + 1);
+  must(trim());
+  for (int replay = 0; replay < 2; ++replay) {
+    must(stream.fill(out, 0));
+    must(graph.launch(stream));
+    CHECK(holds(stream, out.slice(0, chains * n), signals));
+    CHECK(holds(stream, out.slice(chains * n, n), reference(bins, n, true, inverse)));
+  }
+}
+
 TEST_CASE("a native plan works inside enqueue, whose error is cuFFT's") {
   const Stream stream = new_stream();
   const auto plan = must(FftPlan<float>::create(stream, {131}, {.batch = 2}));

@@ -88,6 +88,26 @@ TEST_CASE("successive calls and offsets go on with one sequence") {
   }
 }
 
+TEST_CASE("reseeding does not disturb numbers that are still being generated") {
+  const Stream stream = new_stream();
+  const std::size_t many = on_simulator() ? 1000 : 100'000'000;
+  for (const RngAlgorithm algorithm : {philox, xorwow, mrg32k3a, mtgp32, mt19937}) {
+    if (algorithm == mt19937 && on_simulator()) continue;
+    CAPTURE(algorithm);
+    const Rng rng = must(Rng::create(stream, 1, {algorithm}));
+    auto out = must(stream.uninit<std::uint32_t>(many));
+    must(rng.bits(out));
+    must(rng.reseed(2));
+    const auto start = must(rng.bits(100));
+    const Words end = contents(stream, out.slice(many - 100, 100));
+    must(rng.reseed(2));
+    CHECK((contents(stream, rng.bits(100)) == contents(stream, start)));
+    must(rng.reseed(1));
+    must(rng.bits(out));
+    CHECK((contents(stream, out.slice(many - 100, 100)) == end));
+  }
+}
+
 TEST_CASE("short calls that change type never give the same bits again") {
   const Stream stream = new_stream();
   const Rng rng = must(Rng::create(stream, 7));
@@ -206,6 +226,28 @@ TEST_CASE("threads that share a generator get distinct parts of its sequence") {
   CHECK(failures == 0);
   must(rng.reseed(11));
   CHECK(std::ranges::is_permutation(contents(stream, out), contents(stream, rng.bits(400))));
+}
+
+TEST_CASE("a recording refuses random numbers, and is not disturbed by a generator on another thread") {
+  const Stream stream = new_stream();
+  const Rng rng = must(Rng::create(stream, 0));
+  auto out = must(stream.zeros<std::uint32_t>(1));
+  const auto graph = Graph::record(stream, [&]() -> Result<> {
+    GPUOK_TRY(stream.fill(out, 1));
+    fails(rng.bits(out), ErrorKind::unsupported, "cannot be recorded");
+    fails(rng.reseed(1), ErrorKind::unsupported);
+    Result<> elsewhere;
+    std::thread([&] {
+      const auto draw = [](const Rng& other) {
+        return zip(other.poisson(9, 1), other.poisson(9, 2)).map([](auto&&) {});
+      };
+      elsewhere = Rng::create(stream, 1, {mtgp32}).and_then(draw);
+    }).join();
+    return elsewhere.and_then([&] { return stream.fill(out, 2); });
+  });
+  must(graph.and_then([&](const Graph& recorded) { return recorded.launch(stream); }));
+  CHECK(contents(stream, out) == Words{2});
+  CHECK(contents(stream, rng.bits(1)) == Words{0x6627e8d5});
 }
 
 TEST_CASE("the native generator shares the sequence, and a raw failure is not blamed on later calls") {

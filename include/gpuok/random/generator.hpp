@@ -53,16 +53,11 @@ class Generator {
   [[nodiscard]] std::size_t dimensions() const noexcept { return dimensions_; }
 
  private:
-  Generator(StreamRef stream, Lease state, Lease sink, Algorithm algorithm, std::size_t dimensions) noexcept
-      : stream_(std::move(stream)),
-        state_(std::move(state)),
-        sink_(std::move(sink)),
-        algorithm_(algorithm),
-        dimensions_(dimensions) {}
+  Generator(StreamRef stream, Lease state, Algorithm algorithm, std::size_t dimensions) noexcept
+      : stream_(std::move(stream)), state_(std::move(state)), algorithm_(algorithm), dimensions_(dimensions) {}
 
   StreamRef stream_;
   Lease state_;
-  Lease sink_;  // A few bytes for values that cuRAND must generate but nobody asked for.
   Algorithm algorithm_;
   std::size_t dimensions_;
 };

@@ -15,8 +15,8 @@ Result<curandGenerator_t> native_generator(const Call& call, const Generator& ge
 /// Turns the status of a raw cuRAND call into a `Result`.
 Result<> check(curandStatus_t status, Where where = Where::current()) noexcept;
 
-/// cuRAND's generator, which stays the `Rng`'s or `Sobol`'s and is bound to its stream. What it queues is not tracked:
-/// call it inside that stream's `enqueue`, and wait for the stream before dropping the owner.
+/// cuRAND's generator, which stays the `Rng`'s or `Sobol`'s and is bound to its stream; `reseed` may replace it. What
+/// it queues is not tracked: call it inside that stream's `enqueue`, and wait for the stream before dropping the owner.
 template <class Bits, bool TakesComplex>
 Result<curandGenerator_t> native(Unsafe /*tag*/, const Distributions<Bits, TakesComplex>& source,
                                  Where where = Where::current()) noexcept {
