@@ -1,6 +1,9 @@
 # Each example is built against the real libraries, and as NAME-sim against the simulator, with the host twins of its
 # kernels. Both run as tests: an example exits with 1 if its answer is wrong.
 examples = {
+  'conjugate-gradient': {'sources': files('conjugate_gradient.cpp')},
+  'gpuok-info': {'sources': files('info.cpp')},
+  'inference': {'sources': files('inference.cpp')},
   'option-price': {'sources': files('option_price.cu'), 'twins': files('../../tests/sim/twins/option_price.cpp')},
   'radar': {'sources': files('radar.cu'), 'twins': files('../../tests/sim/twins/radar.cpp')},
   'streaming-filter': {

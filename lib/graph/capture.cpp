@@ -22,7 +22,8 @@ constexpr auto update_dependencies = cudaStreamUpdateCaptureDependencies_v2;
 
 Result<> Capture::start(const Call& call) noexcept {
   const auto create = [&](const auto& make) {
-    return engine::with_reclaim(call, [&] { return device::on_device(call, device_, [&] { return check(call, make()); }); });
+    return engine::with_reclaim(call,
+                                [&] { return device::on_device(call, device_, [&] { return check(call, make()); }); });
   };
   GPUOK_TRY(create([&] { return cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking); }));
   GPUOK_TRY(device::while_capturing([&] { return enlist(), Result<>(); }));
@@ -53,7 +54,8 @@ void Capture::suspend() noexcept {
 
 Result<> Capture::resume(const Call& call) noexcept {
   if (open_ || !suspended_) return suspended_;
-  GPUOK_TRY(check(call, cudaStreamBeginCaptureToGraph(stream_, graph_, nullptr, nullptr, 0, cudaStreamCaptureModeRelaxed)));
+  GPUOK_TRY(
+      check(call, cudaStreamBeginCaptureToGraph(stream_, graph_, nullptr, nullptr, 0, cudaStreamCaptureModeRelaxed)));
   open_ = true;
   return {};
 }

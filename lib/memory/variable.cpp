@@ -43,7 +43,8 @@ Result<Place> find_variable(const Call& call, const Result<Device>& device, cons
   }
   GPUOK_TRY(device::check(call, status));
   GPUOK_TRY(device::check(call, cudaGetSymbolSize(&size, symbol)));
-  if (bytes > size) return call.fail(ErrorKind::out_of_range, "the type has %zu bytes but the variable %zu", bytes, size);
+  if (bytes > size)
+    return call.fail(ErrorKind::out_of_range, "the type has %zu bytes but the variable %zu", bytes, size);
   return place_at(call, static_cast<std::byte*>(address), device->index());
 }
 

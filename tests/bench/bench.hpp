@@ -1,6 +1,8 @@
 // Paired timings: gpuok beside a baseline that does the same work, interleaved in one process.
 #pragma once
 
+#include <algorithm>
+#include <complex>
 #include <functional>
 #include <gpuok/gpuok.hpp>
 #include <string>
@@ -37,6 +39,12 @@ void ok(Status status, gpuok::Where where = gpuok::Where::current()) {
   if (status != Status{}) [[unlikely]] {
     stop(gpuok::GpuError(gpuok::ErrorKind::foreign, "status " + std::to_string(static_cast<int>(status)), where));
   }
+}
+
+/// Whether two results agree as well as different orders of summing allow.
+template <class T>
+bool nearly_equal(std::span<const T> a, std::span<const T> b) {
+  return std::ranges::equal(a, b, [](T x, T y) { return std::abs(x - y) <= 1e-3F * (1 + std::abs(x)); });
 }
 
 /// Seeded, uniform in [-1, 1).

@@ -1,35 +1,15 @@
 // Fourier transforms.
-#include <cufft.h>
-
 #include <algorithm>
 
 #include "fft_kernels.hpp"
 #include "raw.hpp"
+#include "raw_plan.hpp"
 
 namespace bench {
 namespace {
 
 using namespace gpuok;
 using Complex = std::complex<float>;
-
-/// A plan as a careful programmer makes it: once, with its own work area.
-class RawPlan {
- public:
-  /// With a `stride`, each transform is a column of a matrix of that many.
-  RawPlan(cudaStream_t stream, std::vector<int> shape, int batch, cufftType type, int stride = 0) {
-    int* const embedding = stride != 0 ? shape.data() : nullptr;
-    ok(cufftPlanMany(&handle_, static_cast<int>(shape.size()), shape.data(), embedding, stride, 1, embedding, stride, 1,
-                     type, batch));
-    ok(cufftSetStream(handle_, stream));
-  }
-  RawPlan(const RawPlan&) = delete;
-  RawPlan& operator=(const RawPlan&) = delete;
-  ~RawPlan() { cufftDestroy(handle_); }
-  operator cufftHandle() const { return handle_; }
-
- private:
-  cufftHandle handle_ = 0;
-};
 
 struct Size {
   std::vector<int> extents;

@@ -1,6 +1,22 @@
-bench_sources = files('graphs.cpp', 'growth.cpp', 'allocation.cpp', 'bench.cpp', 'copies.cpp', 'kernels.cu', 'runtime.cpp', 'transfers.cpp')
-
-bench_sources += files('fft.cpp', 'fft_kernels.cu', 'random.cpp')
+bench_sources = files(
+  'allocation.cpp',
+  'bench.cpp',
+  'blas_matrices.cpp',
+  'blas_vectors.cpp',
+  'copies.cpp',
+  'fft.cpp',
+  'fft_kernels.cu',
+  'foreign.cpp',
+  'gemm.cpp',
+  'gemm_kernels.cu',
+  'graphs.cpp',
+  'growth.cpp',
+  'kernels.cu',
+  'programs.cpp',
+  'random.cpp',
+  'runtime.cpp',
+  'transfers.cpp',
+)
 
 release = kernel_options + 'b_ndebug=true'
 
@@ -34,7 +50,10 @@ bench = executable(
   bench_sources,
   cpp_pch: '../pch/standard.hpp',
   dependencies: [gpuok_dep, peers],
+  cpp_args: vendor['nvrtc'].found() ? '-DBENCH_NVRTC' : [],
   cuda_args: kernel_args,
   override_options: release,
   link_language: 'cpp',
 )
+
+executable('soak', 'soak.cpp', dependencies: gpuok_dep)

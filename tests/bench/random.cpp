@@ -32,8 +32,8 @@ void beside_philox(const Stream& stream, const std::string& name, std::size_t co
   must(stream.fill(out, 0));
   must(ours(rng, out));
   verify(std::ranges::equal(must(stream.download(out)), expected), name);
-  compare({std::to_string(count) + " " + name, "cuRAND's Philox", 1.03, static_cast<double>(out.size_bytes())}, baseline,
-          [&] { must(ours(rng, out)); });
+  compare({std::to_string(count) + " " + name, "cuRAND's Philox", 1.03, static_cast<double>(out.size_bytes())},
+          baseline, [&] { must(ours(rng, out)); });
 }
 
 void beside_default(const Stream& stream, std::size_t count) {

@@ -1,8 +1,10 @@
 # Each file is built as it stands, which proves the twins, and then once for each case, which must fail.
 misuses = []
 foreach name : [
+  'blas',
   'core',
   'fft',
+  'interop',
   'memory',
   'random',
   'runtime',

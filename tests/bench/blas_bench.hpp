@@ -1,0 +1,78 @@
+// Three stacks of square matrices, as views and as raw pointers, on which BLAS routines are timed.
+#pragma once
+
+#include <cublas_v2.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "raw.hpp"
+
+namespace bench {
+
+using RawBlas = std::unique_ptr<cublasContext, cublasStatus_t (*)(cublasHandle_t)>;
+
+inline RawBlas raw_blas(const gpuok::Stream& stream) {
+  cublasHandle_t handle = nullptr;
+  ok(cublasCreate(&handle));
+  ok(cublasSetStream(handle, native(stream)));
+  return {handle, cublasDestroy};
+}
+
+/// `T` is `float` or `float2`. Each matrix of A is close to the identity, so that it can be factored again and again.
+template <class T>
+class BlasBench {
+ public:
+  BlasBench(const gpuok::Stream& stream, int order, int count = 1)
+      : n(order),
+        blas(must(gpuok::Blas::create(stream))),
+        stream_(stream),
+        size_(std::size_t{1} * count * order * order),
+        label_((count > 1 ? std::to_string(count) + " of " : "") + std::to_string(order)) {}
+
+  /// Checks that the two sides leave the same numbers in all three stacks, and times them.
+  void time(const std::string& routine, const std::function<cublasStatus_t()>& by_hand,
+            const std::function<gpuok::Result<>()>& ours) {
+    const auto outcome = [&](const auto& work) {
+      must(stream_.copy(start_, all_));
+      work();
+      return must(stream_.download(all_));
+    };
+    const auto raw = [&] { ok(by_hand()); };
+    const auto safe = [&] { must(ours()); };
+    verify(nearly_equal<float>(outcome(raw), outcome(safe)), routine);
+    compare({routine + ", " + label_, "cuBLAS"}, raw, safe);
+  }
+
+  const int n;
+  const gpuok::Blas blas;
+
+ private:
+  static constexpr std::size_t parts = sizeof(T) / sizeof(float);
+
+  [[nodiscard]] std::vector<float> values() const {
+    std::vector<float> all = random_floats(3 * stride_ * parts);
+    const auto order = static_cast<std::size_t>(n);
+    for (std::size_t i = 0; i < size_ * parts; ++i) all[i] /= 2.F * static_cast<float>(n);
+    for (std::size_t i = 0; i < size_ / order; ++i) all[(i * order + i % order) * parts] = 1;
+    return all;
+  }
+  gpuok::DeviceSpan<T> stack(std::size_t index) { return must(must(all_.view().template as<T>()).slice(index * stride_, size_)); }
+
+  const gpuok::Stream& stream_;
+  std::size_t size_;
+  std::size_t stride_ = (size_ / 64 + 1) * 64;
+  std::string label_;
+  gpuok::DeviceBuffer<float> start_ = must(stream_.upload(values()));
+  gpuok::DeviceBuffer<float> all_ = must(stream_.clone(start_));
+  RawBlas handle_ = raw_blas(stream_);
+
+ public:
+  cublasContext* const h = handle_.get();
+  const gpuok::DeviceSpan<T> a = stack(0), b = stack(1), c = stack(2);
+  T* const raw_a = must(a.data(gpuok::unsafe));
+  T* const raw_b = must(b.data(gpuok::unsafe));
+  T* const raw_c = must(c.data(gpuok::unsafe));
+};
+
+}  // namespace bench

@@ -1,0 +1,182 @@
+// BLAS on matrices, and on batches of them.
+#include "blas_bench.hpp"
+
+namespace bench {
+namespace {
+
+using namespace gpuok;
+
+constexpr cublasFillMode_t upper = CUBLAS_FILL_MODE_UPPER;
+constexpr cublasOperation_t plain = CUBLAS_OP_N;
+constexpr cublasDiagType_t unit = CUBLAS_DIAG_UNIT;
+constexpr cublasSideMode_t left = CUBLAS_SIDE_LEFT;
+constexpr float one = 1, zero = 0;
+
+void real_level3(const Stream& stream, int n) {
+  BlasBench<float> w(stream, n);
+  float *const x = w.raw_a, *const y = w.raw_b, *const z = w.raw_c;
+  const auto a = must(col_major(w.a, n, n)), b = must(col_major(w.b, n, n)), c = must(col_major(w.c, n, n));
+  const auto sym = [](const auto& matrix) { return symmetric(matrix, Triangle::upper); };
+  const auto tri = must(triangular(a, Triangle::upper, Diagonal::unit));
+  w.time(
+      "symm", [&] { return cublasSsymm(w.h, left, upper, n, n, &one, x, n, y, n, &zero, z, n); },
+      [&] { return w.blas.symm(sym(a), b, c); });
+  w.time(
+      "trmm", [&] { return cublasStrmm(w.h, left, upper, plain, unit, n, n, &one, x, n, y, n, z, n); },
+      [&] { return w.blas.trmm(tri, b, c); });
+  w.time(
+      "trsm", [&] { return cublasStrsm(w.h, left, upper, plain, unit, n, n, &one, x, n, z, n); },
+      [&] { return w.blas.trsm(tri, c); });
+  w.time(
+      "syrk", [&] { return cublasSsyrk(w.h, upper, plain, n, n, &one, y, n, &zero, z, n); },
+      [&] { return w.blas.syrk(b, sym(c)); });
+  w.time(
+      "syr2k", [&] { return cublasSsyr2k(w.h, upper, plain, n, n, &one, x, n, y, n, &zero, z, n); },
+      [&] { return w.blas.syr2k(a, b, sym(c)); });
+  w.time(
+      "syrkx", [&] { return cublasSsyrkx(w.h, upper, plain, n, n, &one, x, n, y, n, &zero, z, n); },
+      [&] { return w.blas.syrkx(a, b, sym(c)); });
+  w.time(
+      "geam", [&] { return cublasSgeam(w.h, CUBLAS_OP_T, plain, n, n, &one, x, n, &one, y, n, z, n); },
+      [&] { return w.blas.geam(transposed(a), b, c); });
+  w.time(
+      "dgmm", [&] { return cublasSdgmm(w.h, left, n, n, y, n, x, 1, z, n); },
+      [&] { return w.blas.dgmm(a.col(0), b, c); });
+}
+
+void complex_level3(const Stream& stream, int n) {
+  BlasBench<float2> w(stream, n);
+  float2 *const x = w.raw_a, *const y = w.raw_b, *const z = w.raw_c;
+  const float2 alpha{1, 0}, beta{0, 0};
+  const auto a = must(col_major(w.a, n, n)), b = must(col_major(w.b, n, n)), c = must(col_major(w.c, n, n));
+  const auto her = [](const auto& matrix) { return hermitian(matrix, Triangle::upper); };
+  w.time(
+      "complex gemm", [&] { return cublasCgemm(w.h, plain, CUBLAS_OP_C, n, n, n, &alpha, x, n, y, n, &beta, z, n); },
+      [&] { return w.blas.gemm(a, adjoint(b), c); });
+  w.time(
+      "gemm3m", [&] { return cublasCgemm3m(w.h, plain, plain, n, n, n, &alpha, x, n, y, n, &beta, z, n); },
+      [&] { return w.blas.gemm3m(a, b, c); });
+  w.time(
+      "hemm", [&] { return cublasChemm(w.h, left, upper, n, n, &alpha, x, n, y, n, &beta, z, n); },
+      [&] { return w.blas.hemm(her(a), b, c); });
+  w.time(
+      "herk", [&] { return cublasCherk(w.h, upper, plain, n, n, &one, y, n, &zero, z, n); },
+      [&] { return w.blas.herk(b, her(c)); });
+  w.time(
+      "her2k", [&] { return cublasCher2k(w.h, upper, plain, n, n, &alpha, x, n, y, n, &zero, z, n); },
+      [&] { return w.blas.her2k(a, b, her(c)); });
+  w.time(
+      "herkx", [&] { return cublasCherkx(w.h, upper, plain, n, n, &alpha, x, n, y, n, &zero, z, n); },
+      [&] { return w.blas.herkx(a, b, her(c)); });
+}
+
+/// The three stacks as strided batches, and as tables of addresses that are uploaded once.
+struct Batches : BlasBench<float> {
+  Batches(const Stream& stream, int order, int size) : BlasBench(stream, order, size), count(size) {
+    std::vector<std::uintptr_t> addresses;
+    for (const float* const first : {raw_a, raw_b, raw_c}) {
+      for (int i = 0; i < count; ++i) addresses.push_back(reinterpret_cast<std::uintptr_t>(first + i * step));
+    }
+    tables.emplace(must(stream.upload(addresses)));
+    x = reinterpret_cast<float**>(pointer(*tables));
+    y = x + count;
+    z = y + count;
+  }
+
+  int count;
+  std::ptrdiff_t step = std::ptrdiff_t{n} * n;
+  MatrixBatch<float> as = must(col_major_batch(a, count, n, n));
+  MatrixBatch<float> bs = must(col_major_batch(b, count, n, n));
+  MatrixBatch<float> cs = must(col_major_batch(c, count, n, n));
+  std::optional<DeviceBuffer<std::uintptr_t>> tables;
+  float **x, **y, **z;
+};
+
+void batched_products(const Stream& stream, int n, int count) {
+  Batches w(stream, n, count);
+  const auto listed = [&](const auto& item) {
+    std::vector<std::remove_cvref_t<decltype(*item(0))>> views;
+    views.reserve(count);
+    for (int i = 0; i < count; ++i) views.push_back(must(item(i)));
+    return views;
+  };
+  const auto as = listed([&](int i) { return w.as.at(i); }), bs = listed([&](int i) { return w.bs.at(i); }),
+             cs = listed([&](int i) { return w.cs.at(i); });
+  const auto xs = must(row_major(w.b, count, n, w.step)), ys = must(row_major(w.c, count, n, w.step));
+  const auto x_list = listed([&](int i) { return xs.row(i); }), y_list = listed([&](int i) { return ys.row(i); });
+  w.time(
+      "gemm_batched, strided",
+      [&] {
+        return cublasSgemmStridedBatched(w.h, plain, plain, n, n, n, &one, w.raw_a, n, w.step, w.raw_b, n, w.step,
+                                         &zero, w.raw_c, n, w.step, count);
+      },
+      [&] { return w.blas.gemm_batched(w.as, w.bs, w.cs); });
+  w.time(
+      "gemm_batched, listed",
+      [&] { return cublasSgemmBatched(w.h, plain, plain, n, n, n, &one, w.x, n, w.y, n, &zero, w.z, n, count); },
+      [&] { return w.blas.gemm_batched(as, bs, cs); });
+  w.time(
+      "gemm_grouped",
+      [&] {
+        return cublasSgemmGroupedBatched(w.h, &plain, &plain, &n, &n, &n, &one, w.x, &n, w.y, &n, &zero, w.z, &n, 1,
+                                         &count);
+      },
+      [&] { return w.blas.gemm_grouped(as, bs, cs); });
+  w.time(
+      "gemv_batched, strided",
+      [&] {
+        return cublasSgemvStridedBatched(w.h, plain, n, n, &one, w.raw_a, n, w.step, w.raw_b, 1, w.step, &zero, w.raw_c,
+                                         1, w.step, count);
+      },
+      [&] { return w.blas.gemv_batched(w.as, xs, ys); });
+  w.time(
+      "gemv_batched, listed",
+      [&] { return cublasSgemvBatched(w.h, plain, n, n, &one, w.x, n, w.y, 1, &zero, w.z, 1, count); },
+      [&] { return w.blas.gemv_batched(as, x_list, y_list); });
+  w.time(
+      "trsm_batched",
+      [&] { return cublasStrsmBatched(w.h, left, upper, plain, unit, n, n, &one, w.x, n, w.z, n, count); },
+      [&] { return w.blas.trsm_batched(triangular(w.as, Triangle::upper, Diagonal::unit), w.cs); });
+}
+
+void factorisations(const Stream& stream, int n, int count) {
+  Batches w(stream, n, count);
+  auto statuses = must(stream.zeros<int>(count));
+  auto exchanges = must(stream.zeros<int>(std::size_t{1} * count * n));
+  int *const status = pointer(statuses), *const rows = pointer(exchanges);
+  int verdict = 0;
+  const FactorOptions options{.status = statuses};
+  w.time(
+      "getrf_batched", [&] { return cublasSgetrfBatched(w.h, n, w.x, n, rows, status, count); },
+      [&] { return w.blas.getrf_batched(w.as, options).map([](const Pivots&) {}); });
+  const Pivots pivots = must(w.blas.getrf_batched(w.as));
+  w.time(
+      "getrs_batched", [&] { return cublasSgetrsBatched(w.h, plain, n, n, w.x, n, rows, w.z, n, &verdict, count); },
+      [&] { return w.blas.getrs_batched(w.as, pivots, w.cs); });
+  w.time(
+      "getri_batched", [&] { return cublasSgetriBatched(w.h, n, w.x, n, rows, w.z, n, status, count); },
+      [&] { return w.blas.getri_batched(w.as, pivots, w.cs, options); });
+  w.time(
+      "matinv_batched", [&] { return cublasSmatinvBatched(w.h, n, w.x, n, w.z, n, status, count); },
+      [&] { return w.blas.matinv_batched(w.as, w.cs, options); });
+  w.time(
+      "geqrf_batched", [&] { return cublasSgeqrfBatched(w.h, n, n, w.x, n, w.z, &verdict, count); },
+      [&] { return w.blas.geqrf_batched(w.as, row_major(w.c, count, n, w.step)); });
+  w.time(
+      "gels_batched", [&] { return cublasSgelsBatched(w.h, plain, n, n, n, w.x, n, w.z, n, &verdict, status, count); },
+      [&] { return w.blas.gels_batched(w.as, w.cs, options); });
+}
+
+const Group group("blas-matrices", [](const Stream& stream) {
+  for (const int order : {45, 1500}) {
+    real_level3(stream, order);
+    complex_level3(stream, order);
+  }
+  for (const auto& [order, count] : {std::pair{12, 10}, {28, 3000}}) {
+    batched_products(stream, order, count);
+    factorisations(stream, order, count);
+  }
+});
+
+}  // namespace
+}  // namespace bench

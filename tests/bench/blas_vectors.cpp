@@ -1,0 +1,188 @@
+// BLAS on vectors, and on a matrix and vectors.
+#include "blas_bench.hpp"
+
+namespace bench {
+namespace {
+
+using namespace gpuok;
+
+constexpr cublasFillMode_t upper = CUBLAS_FILL_MODE_UPPER;
+constexpr cublasOperation_t plain = CUBLAS_OP_N;
+constexpr cublasDiagType_t unit = CUBLAS_DIAG_UNIT;
+constexpr int band = 9;
+constexpr float one = 1, zero = 0;
+constexpr float2 complex_one{1, 0}, complex_zero{0, 0};
+
+void level1(const Stream& stream, int order) {
+  BlasBench<float> w(stream, order);
+  const int n = order * order;
+  float* const x = w.raw_b;
+  float* const y = w.raw_c;
+  const float cosine = 0.6F, sine = 0.8F;
+  const std::array<float, 5> turn{-1, cosine, -sine, sine, cosine};
+  w.time("axpy", [&] { return cublasSaxpy(w.h, n, &one, x, 1, y, 1); }, [&] { return w.blas.axpy(w.b, w.c); });
+  w.time("scal", [&] { return cublasSscal(w.h, n, &sine, y, 1); }, [&] { return w.blas.scal(w.c, {.alpha = sine}); });
+  w.time("copy", [&] { return cublasScopy(w.h, n, x, 1, y, 1); }, [&] { return w.blas.copy(w.b, w.c); });
+  w.time("swap", [&] { return cublasSswap(w.h, n, x, 1, y, 1); }, [&] { return w.blas.swap(w.b, w.c); });
+  w.time(
+      "rot", [&] { return cublasSrot(w.h, n, x, 1, y, 1, &cosine, &sine); },
+      [&] { return w.blas.rot(w.b, w.c, cosine, sine); });
+  w.time(
+      "rotm", [&] { return cublasSrotm(w.h, n, x, 1, y, 1, turn.data()); },
+      [&] { return w.blas.rotm(w.b, w.c, turn); });
+
+  float sum = 0;
+  int index = 0;
+  const auto same_sum = [&](const Result<float>& ours) {
+    return ours.map([&](float value) { verify(std::abs(value - sum) < 1e-3F * (1 + std::abs(sum)), "a sum"); });
+  };
+  const auto same_index = [&](const Result<std::size_t>& ours) {
+    return ours.map([&](std::size_t value) { verify(std::cmp_equal(value + 1, index), "an index"); });
+  };
+  w.time(
+      "dot to the host", [&] { return cublasSdot(w.h, n, x, 1, y, 1, &sum); },
+      [&] { return same_sum(w.blas.dot(w.b, w.c)); });
+  w.time(
+      "nrm2 to the host", [&] { return cublasSnrm2(w.h, n, x, 1, &sum); }, [&] { return same_sum(w.blas.nrm2(w.b)); });
+  w.time(
+      "asum to the host", [&] { return cublasSasum(w.h, n, x, 1, &sum); }, [&] { return same_sum(w.blas.asum(w.b)); });
+  w.time(
+      "amax to the host", [&] { return cublasIsamax(w.h, n, x, 1, &index); },
+      [&] { return same_index(w.blas.amax(w.b)); });
+  w.time(
+      "amin to the host", [&] { return cublasIsamin(w.h, n, x, 1, &index); },
+      [&] { return same_index(w.blas.amin(w.b)); });
+
+  ok(cublasSetPointerMode(w.h, CUBLAS_POINTER_MODE_DEVICE));
+  const auto cell = [&](std::size_t i) { return w.a.slice(i, 1); };
+  float* const to = w.raw_a;
+  w.time(
+      "dot on the device", [&] { return cublasSdot(w.h, n, x, 1, y, 1, to); },
+      [&] { return w.blas.dot(w.b, w.c, cell(0)); });
+  w.time(
+      "nrm2 on the device", [&] { return cublasSnrm2(w.h, n, x, 1, to); }, [&] { return w.blas.nrm2(w.b, cell(0)); });
+  if (order > 100) return;
+  w.time(
+      "rotg on the device", [&] { return cublasSrotg(w.h, to, to + 1, to + 2, to + 3); },
+      [&] { return w.blas.rotg(cell(0), cell(1), cell(2), cell(3)); });
+  w.time(
+      "rotmg on the device", [&] { return cublasSrotmg(w.h, to, to + order + 1, to + 1, to + 2, to + 3); },
+      [&] { return w.blas.rotmg(cell(0), cell(order + 1), cell(1), cell(2), w.a.slice(3, 5)); });
+}
+
+/// A as each kind of square matrix, and the first columns of B and C as vectors.
+template <class T>
+struct Level2 : BlasBench<T> {
+  using BlasBench<T>::BlasBench;
+
+  std::size_t order = this->n;
+  MatrixView<T> dense = must(col_major(this->a, order, order));
+  BandedView<T> banded = must(col_major_band(this->a.slice(0, order*(band + 1)), order, order, {.above = band}));
+  PackedView<T> packed = must(col_major_packed(this->a.slice(0, order*(order + 1) / 2), order));
+  DeviceSpan<T> x = must(this->b.slice(0, order));
+  DeviceSpan<T> y = must(this->c.slice(0, order));
+};
+
+void real_level2(const Stream& stream, int n) {
+  Level2<float> w(stream, n);
+  float *const a = w.raw_a, *const x = w.raw_b, *const y = w.raw_c;
+  const auto sym = [](const auto& matrix) { return symmetric(matrix, Triangle::upper); };
+  const auto tri = [](const auto& matrix) { return triangular(matrix, Triangle::upper, Diagonal::unit); };
+  w.time(
+      "gemv", [&] { return cublasSgemv(w.h, plain, n, n, &one, a, n, x, 1, &zero, y, 1); },
+      [&] { return w.blas.gemv(w.dense, w.x, w.y); });
+  w.time(
+      "gemv by rows", [&] { return cublasSgemv(w.h, CUBLAS_OP_T, n, n, &one, a, n, x, 1, &zero, y, 1); },
+      [&] { return w.blas.gemv(row_major(w.a, n, n), w.x, w.y); });
+  w.time(
+      "gbmv", [&] { return cublasSgbmv(w.h, plain, n, n, 0, band, &one, a, band + 1, x, 1, &zero, y, 1); },
+      [&] { return w.blas.gbmv(w.banded, w.x, w.y); });
+  w.time(
+      "symv", [&] { return cublasSsymv(w.h, upper, n, &one, a, n, x, 1, &zero, y, 1); },
+      [&] { return w.blas.symv(sym(w.dense), w.x, w.y); });
+  w.time(
+      "sbmv", [&] { return cublasSsbmv(w.h, upper, n, band, &one, a, band + 1, x, 1, &zero, y, 1); },
+      [&] { return w.blas.sbmv(sym(w.banded), w.x, w.y); });
+  w.time(
+      "spmv", [&] { return cublasSspmv(w.h, upper, n, &one, a, x, 1, &zero, y, 1); },
+      [&] { return w.blas.spmv(sym(w.packed), w.x, w.y); });
+  w.time(
+      "trmv", [&] { return cublasStrmv(w.h, upper, plain, unit, n, a, n, y, 1); },
+      [&] { return w.blas.trmv(tri(w.dense), w.y); });
+  w.time(
+      "tbmv", [&] { return cublasStbmv(w.h, upper, plain, unit, n, band, a, band + 1, y, 1); },
+      [&] { return w.blas.tbmv(tri(w.banded), w.y); });
+  w.time(
+      "tpmv", [&] { return cublasStpmv(w.h, upper, plain, unit, n, a, y, 1); },
+      [&] { return w.blas.tpmv(tri(w.packed), w.y); });
+  w.time(
+      "trsv", [&] { return cublasStrsv(w.h, upper, plain, unit, n, a, n, y, 1); },
+      [&] { return w.blas.trsv(tri(w.dense), w.y); });
+  w.time(
+      "tbsv", [&] { return cublasStbsv(w.h, upper, plain, unit, n, band, a, band + 1, y, 1); },
+      [&] { return w.blas.tbsv(tri(w.banded), w.y); });
+  w.time(
+      "tpsv", [&] { return cublasStpsv(w.h, upper, plain, unit, n, a, y, 1); },
+      [&] { return w.blas.tpsv(tri(w.packed), w.y); });
+  w.time(
+      "ger", [&] { return cublasSger(w.h, n, n, &one, x, 1, y, 1, a, n); },
+      [&] { return w.blas.ger(w.x, w.y, w.dense); });
+  w.time(
+      "syr", [&] { return cublasSsyr(w.h, upper, n, &one, x, 1, a, n); },
+      [&] { return w.blas.syr(w.x, sym(w.dense)); });
+  w.time(
+      "spr", [&] { return cublasSspr(w.h, upper, n, &one, x, 1, a); }, [&] { return w.blas.spr(w.x, sym(w.packed)); });
+  w.time(
+      "syr2", [&] { return cublasSsyr2(w.h, upper, n, &one, x, 1, y, 1, a, n); },
+      [&] { return w.blas.syr2(w.x, w.y, sym(w.dense)); });
+  w.time(
+      "spr2", [&] { return cublasSspr2(w.h, upper, n, &one, x, 1, y, 1, a); },
+      [&] { return w.blas.spr2(w.x, w.y, sym(w.packed)); });
+  w.time(
+      "tpttr", [&] { return cublasStpttr(w.h, upper, n, a, y, n); },
+      [&] { return w.blas.tpttr(sym(w.packed), sym(col_major(w.c, n, n))); });
+  w.time(
+      "trttp", [&] { return cublasStrttp(w.h, upper, n, y, n, a); },
+      [&] { return w.blas.trttp(sym(col_major(w.c, n, n)), sym(w.packed)); });
+}
+
+void complex_level2(const Stream& stream, int n) {
+  Level2<float2> w(stream, n);
+  float2 *const a = w.raw_a, *const x = w.raw_b, *const y = w.raw_c;
+  const float2 *const alpha = &complex_one, *const beta = &complex_zero;
+  const auto her = [](const auto& matrix) { return hermitian(matrix, Triangle::upper); };
+  w.time(
+      "hemv", [&] { return cublasChemv(w.h, upper, n, alpha, a, n, x, 1, beta, y, 1); },
+      [&] { return w.blas.hemv(her(w.dense), w.x, w.y); });
+  w.time(
+      "hbmv", [&] { return cublasChbmv(w.h, upper, n, band, alpha, a, band + 1, x, 1, beta, y, 1); },
+      [&] { return w.blas.hbmv(her(w.banded), w.x, w.y); });
+  w.time(
+      "hpmv", [&] { return cublasChpmv(w.h, upper, n, alpha, a, x, 1, beta, y, 1); },
+      [&] { return w.blas.hpmv(her(w.packed), w.x, w.y); });
+  w.time(
+      "gerc", [&] { return cublasCgerc(w.h, n, n, alpha, x, 1, y, 1, a, n); },
+      [&] { return w.blas.gerc(w.x, w.y, w.dense); });
+  w.time(
+      "her", [&] { return cublasCher(w.h, upper, n, &one, x, 1, a, n); },
+      [&] { return w.blas.her(w.x, her(w.dense)); });
+  w.time(
+      "hpr", [&] { return cublasChpr(w.h, upper, n, &one, x, 1, a); }, [&] { return w.blas.hpr(w.x, her(w.packed)); });
+  w.time(
+      "her2", [&] { return cublasCher2(w.h, upper, n, alpha, x, 1, y, 1, a, n); },
+      [&] { return w.blas.her2(w.x, w.y, her(w.dense)); });
+  w.time(
+      "hpr2", [&] { return cublasChpr2(w.h, upper, n, alpha, x, 1, y, 1, a); },
+      [&] { return w.blas.hpr2(w.x, w.y, her(w.packed)); });
+}
+
+const Group group("blas-vectors", [](const Stream& stream) {
+  for (const int order : {61, 3001}) {
+    level1(stream, order);
+    real_level2(stream, order);
+    complex_level2(stream, order);
+  }
+});
+
+}  // namespace
+}  // namespace bench

@@ -1,0 +1,93 @@
+// usage: soak [SECONDS]
+// Runs mixed work on two threads, five minutes by default, and fails if memory has grown since the first fifth.
+#include <unistd.h>
+
+#include <chrono>
+#include <complex>
+#include <fstream>
+#include <future>
+#include <gpuok/gpuok.hpp>
+#include <iostream>
+#include <random>
+#include <string>
+#include <vector>
+
+using namespace gpuok;
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Creates and drops every kind of owner, at a random size.
+Result<> round(std::minstd_rand& random, const std::vector<float>& host) {
+  const std::size_t n = 1 + random() % 150;
+  GPUOK_LET(a, Stream::create());
+  GPUOK_LET(b, Stream::create());
+  GPUOK_LET(blas, Blas::create(b));
+  GPUOK_LET(rng, Rng::create(a, random()));
+  GPUOK_LET(plan, FftPlan<float>::create(b, {n}, {.batch = n}));
+  GPUOK_LET(large, a.upload(std::span(host).first(random() % host.size())));
+  GPUOK_LET(noise, a.uninit<float>(n * n));
+  GPUOK_LET(pinned, PinnedBuffer<float>::create(n * n));
+  GPUOK_TRY(rng.uniform(noise));
+  const auto work = [&]() -> Result<> {
+    GPUOK_LET(square, b.uninit<float>(n * n));
+    GPUOK_TRY(blas.gemm(row_major(noise, n, n), col_major(noise, n, n), row_major(square, n, n)));
+    return b.copy(plan.inverse(plan.forward(square)), pinned);
+  };
+  GPUOK_TRY(work());
+  GPUOK_LET(direct, a.download_async(pinned));
+  GPUOK_LET(graph, Graph::record(b, work));
+  GPUOK_TRY(graph.launch(a));
+  GPUOK_TRY(b.on_complete([kept = std::move(noise)](const Result<>&) {}));
+  GPUOK_LET(back, b.download(large));
+  GPUOK_LET(first, std::move(direct).wait());
+  GPUOK_LET(second, pinned.read());
+  return ensure(std::ranges::equal(first, second) && std::equal(back.begin(), back.end(), host.begin()),
+                ErrorKind::foreign, "a wrong result");
+}
+
+struct Usage {
+  std::size_t host;
+  std::size_t device;
+};
+
+Result<Usage> run_for(Seconds time, unsigned seed) {
+  const auto end = Clock::now() + time;
+  const auto loop = [end](unsigned own_seed) -> Result<std::size_t> {
+    std::minstd_rand random(own_seed);
+    const std::vector<float> host(3 << 20, static_cast<float>(own_seed));
+    std::size_t rounds = 0;
+    for (; Clock::now() < end; ++rounds) GPUOK_TRY(round(random, host));
+    return rounds;
+  };
+  auto other = std::async(std::launch::async, loop, seed + 1);
+  GPUOK_LET(mine, loop(seed));
+  GPUOK_LET(theirs, other.get());
+  GPUOK_LET(device, Device::best());
+  GPUOK_TRY(device.synchronize());
+  GPUOK_LET(free, device.free_bytes());
+  std::size_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  const Usage usage{pages * static_cast<std::size_t>(getpagesize()) >> 20U,
+                    (device.properties().total_bytes - free) >> 20U};
+  std::cout << mine + theirs << " rounds in " << time.count() << " s: " << usage.host << " MiB on the host, "
+            << usage.device << " MiB on the device\n";
+  return usage;
+}
+
+Result<> soak(Seconds time) {
+  GPUOK_LET(early, run_for(time / 5, 1));
+  GPUOK_LET(late, run_for(time * 4 / 5, 3));
+  constexpr std::size_t slack = 64;  // MiB: the pool grows by 32 at a time.
+  return ensure(late.host <= early.host + slack && late.device <= early.device + slack, ErrorKind::out_of_memory,
+                "memory has grown");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const Result<> result = soak(Seconds(argc > 1 ? std::stod(argv[1]) : 300));
+  if (!result) std::cerr << result.error() << '\n';
+  return result ? 0 : 1;
+}
