@@ -48,7 +48,7 @@ foreach name, suite : suites
       dependencies: [needs, gpuok_dep, vendor['runtime']],
       link_language: 'cpp',
     )
-    test(name, program, suite: 'gpu', kwargs: running)
+    test(name, program, suite: 'gpu', is_parallel: false, kwargs: running)  # Some fill the device.
   endif
   if not suite.get('simulated', true)
     continue

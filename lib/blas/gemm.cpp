@@ -43,8 +43,8 @@ void orient(const Routine& routine, Operand& a, Operand& b, Operand& c) noexcept
 }
 
 /// Kernels for eight-bit inputs want both of them to run along the inner extent, and everything in 16-byte pieces.
-Product arrange_bytes(Routine& routine, const Operand& a, const Operand& b, const Operand& c,
-                      const Operand& bias) noexcept {
+[[gnu::noinline]] Product arrange_bytes(Routine& routine, const Operand& a, const Operand& b, const Operand& c,
+                                        const Operand& bias) noexcept {
   const auto padded = [&](const Operand& x, std::size_t rows, std::size_t cols, Old old = Old::needed) {
     const bool ready = x.rows == rows && x.cols == cols && fits_columns(x.layout) && !x.irregular &&
                        alignment_of(x) >= 16 && (cols == 1 || x.layout.col_stride * x.layout.element % 16 == 0);
@@ -59,7 +59,7 @@ Product arrange_bytes(Routine& routine, const Operand& a, const Operand& b, cons
 }
 
 /// cuBLAS cannot see the addresses in a list, and takes them to be as well aligned as the columns.
-Stored arrange_listed(Routine& routine, const Operand& x) noexcept {
+[[gnu::noinline]] Stored arrange_listed(Routine& routine, const Operand& x) noexcept {
   const std::size_t pitch = std::max(x.layout.row_stride, x.layout.col_stride) * x.layout.element;
   const Old old = x.written ? routine.old_output() : Old::needed;
   const std::uint32_t assumed = x.rows > 1 && x.cols > 1 ? std::min(blas::alignment_of(pitch), 16U) : 16;
@@ -87,8 +87,9 @@ Operand check_options(Routine& routine, const Operand& a, const Operand& c) noex
 
 Problem problem_of(Routine& routine, const Product& product, std::size_t count) noexcept {
   // Few classes of alignment, so that views at many offsets share a plan.
-  const auto alignment = [](std::uintptr_t bits) {
+  const auto alignment = [wide = is_wide(product)](std::uintptr_t bits) {
     const std::uint32_t exact = blas::alignment_of(bits);
+    if (wide) return std::min(exact, 8U);  // With more, the heuristic offers only the faulty algorithm.
     return exact == 256 ? exact : std::min(exact, 16U);
   };
   const auto matrix = [&](const Stored& x) {
@@ -173,7 +174,7 @@ cublasStatus_t multiply_listed(cublasHandle_t handle, const Routine& routine, co
                                 compute_type(p.a.type, p.c.type, routine.options().precision), CUBLAS_GEMM_DEFAULT);
 }
 
-Result<> multiply(Routine& routine, Operand a, Operand b, Operand c) noexcept {
+Result<> multiply(Routine& routine, Operand& a, Operand& b, Operand& c) noexcept {
   const bool listed = a.is_list() || b.is_list() || c.is_list();
   const Operand bias = check_options(routine, a, c);
   routine.require(!listed || (bias.empty() && routine.options().activation == Activation::none && !is_fp8(a.type)),
@@ -189,7 +190,7 @@ Result<> multiply(Routine& routine, Operand a, Operand b, Operand c) noexcept {
       [&](cublasHandle_t handle) { return multiply_listed(handle, routine, p, factors, lists, signed_size(c.count)); });
 }
 
-Result<> gemm(const Site& site, Operand a, Operand b, Operand c) noexcept {
+[[gnu::flatten]] Result<> gemm(const Site& site, Operand a, Operand b, Operand c) noexcept {
   Routine routine(site, Routine::Needs::much);
   routine.reads(a, "A").reads(b, "B").writes(c, "C").match_product(a, b, c);
   return multiply(routine, a, b, c);

@@ -15,7 +15,7 @@ struct Product {
 };
 
 /// C = A × B with the routine's options, on operands that are declared and checked. Any of them may be a batch.
-Result<> multiply(Routine& routine, Operand a, Operand b, Operand c) noexcept;
+Result<> multiply(Routine& routine, Operand& a, Operand& b, Operand& c) noexcept;
 
 /// The stored form of such a product. `listed` is for one whose addresses cuBLAS will get in device memory.
 Product arrange(Routine& routine, Operand& a, Operand& b, Operand& c, const Operand& bias, bool listed) noexcept;

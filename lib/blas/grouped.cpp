@@ -82,12 +82,18 @@ Result<> gemm_grouped(const Site& site, Operand a, Operand b, Operand c) noexcep
   a.name = "A", b.name = "B", c.name = "C";
   routine.match_count(a, c);
   routine.match_count(b, c);
+  c.written = true;
+  // One batch after another, so that the door sees long runs of operands in one allocation.
+  for (const Operand* const batch : {&a, &b, &c}) {
+    for (std::size_t i = 0; i < c.count && routine.live(); ++i) {
+      Operand item = batch->item(i);
+      item.written && !item.empty() ? routine.writes(item, item.name) : routine.reads(item, item.name);
+    }
+  }
   Groups groups;
   core::List<std::array<void*, 3>, 4 * few> addresses;
   for (std::size_t i = 0; i < c.count && routine.live(); ++i) {
     Operand x = a.item(i), y = b.item(i), z = c.item(i);
-    routine.reads(x, "A").reads(y, "B");
-    z.empty() ? routine.reads(z, "C") : routine.writes(z, "C");
     routine.require(x.cols == y.rows && x.rows == z.rows && y.cols == z.cols, ErrorKind::shape_mismatch,
                     "in product %zu, A is %zux%zu, B is %zux%zu and C is %zux%zu", i, x.rows, x.cols, y.rows, y.cols,
                     z.rows, z.cols);

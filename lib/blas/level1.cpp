@@ -224,7 +224,7 @@ Result<> asum(const Site& site, Operand x, Operand result) noexcept {
     const Stored u = magnitudes(routine, x);
     return sum(routine, x, total, [&](cublasHandle_t handle, Address to) {
       if (is_standard(x.type)) return typed(x.type, handle, u.cols, u.data, u.ld, to);
-      return cublasAsumEx_64(handle, u.cols, u.data, code(x.type), u.ld, to, code(x.type), wide);
+      return cublasAsumEx_64(handle, u.cols, u.data, code(x.type), u.ld, to, wide, wide);
     });
   });
 }

@@ -43,7 +43,7 @@ Result<> gemv(const Site& site, Operand a, Operand x, Operand y) noexcept {
   routine.reads(a, "A").reads(x, "x").writes(y, "y");
   routine.match(a.cols == x.cols, a, x);
   routine.match(a.rows == y.cols, a, y);
-  if (needs_gemm(a)) return multiply(routine, a, transposed(x), transposed(y));
+  if (needs_gemm(a)) return multiply(routine, a, x = transposed(x), y = transposed(y));
   const Stored m = store_matrix(routine, a, x, y), u = routine.plain(x), v = routine.plain(y, routine.old_output());
   const Routine::Factors f = routine.factors();
   return routine.run([&](cublasHandle_t handle) {
@@ -71,7 +71,7 @@ Result<> gemv_batched(const Site& site, Operand a, Operand x, Operand y) noexcep
   Routine routine(exact);
   x = vectors_of(x), y = vectors_of(y);
   routine.reads(a, "A").reads(x, "x").writes(y, "y").match_product(a, transposed(x), transposed(y));
-  if (needs_gemm(a)) return multiply(routine, a, transposed(x), transposed(y));
+  if (needs_gemm(a)) return multiply(routine, a, x = transposed(x), y = transposed(y));
   const Stored m = routine.any(a), u = routine.plain(x), v = routine.plain(y, routine.old_output());
   const Routine::Factors f = routine.factors();
   const std::int64_t count = signed_size(y.count);

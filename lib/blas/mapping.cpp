@@ -72,14 +72,14 @@ bool same_view(const Operand& a, const Operand& b) noexcept {
   return key(a.layout) == key(b.layout);
 }
 
-Stored Routine::any(const Operand& operand) noexcept {
+[[gnu::flatten]] Stored Routine::any(const Operand& operand) noexcept {
   if (!operand.irregular && (operand.layout.conjugated ? may_turn(operand) : by_rows(operand))) {
     return in_place(operand, true);
   }
   return plain(operand);
 }
 
-Stored Routine::plain(const Operand& operand, Old old) noexcept {
+[[gnu::flatten]] Stored Routine::plain(const Operand& operand, Old old) noexcept {
   if (fits_columns(operand.layout) && !operand.layout.conjugated && !operand.irregular) [[likely]]
     return in_place(operand, false);
   return stage(operand, operand.layout.rows, operand.layout.cols, old);
@@ -102,12 +102,14 @@ void Routine::transfer(const Operand& operand, const Step::Side& copy, std::size
   }
 }
 
-Stored Routine::stage(const Operand& operand, std::size_t rows, std::size_t cols, Old old) noexcept {
+[[gnu::noinline]] Stored Routine::stage(const Operand& operand, std::size_t rows, std::size_t cols, Old old) noexcept {
   Stored copy = in_place(operand, false);
   if (!live() || operand.empty()) return copy;
   const std::size_t element = operand.layout.element;
   const std::size_t ld = rows == 1 ? 1 : core::round_up(rows, 16 / element);
-  const std::size_t step = core::round_up(ld * cols, 16 / element);
+  std::size_t step = core::round_up(ld * cols, 16 / element);
+  // Between two batches of one layout, cublasLtMatrixTransform copies only the first matrix.
+  if (operand.count > 1 && step == operand.step) step += 16 / element;
   std::byte* const data = scratch(operand.count, step * element);
   if (!live()) return copy;
 

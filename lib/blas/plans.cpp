@@ -16,7 +16,7 @@ std::uint64_t hash(const Problem& problem) noexcept {
   return mixed;
 }
 
-Result<> describe(const Call& call, Plan& plan, const Problem& problem, const void* bias) noexcept {
+[[gnu::cold]] Result<> describe(const Call& call, Plan& plan, const Problem& problem, const void* bias) noexcept {
   const auto set = [&](cublasLtMatmulDescAttributes_t attribute, const auto& value) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression,bugprone-multi-level-implicit-pointer-conversion): one is a pointer.
     return check(call, cublasLtMatmulDescSetAttribute(&plan.operation, attribute, &value, sizeof value));
@@ -59,8 +59,8 @@ Result<bool> wraps_at_two_gibibytes(const Call& call, const cublasLtMatmulAlgo_t
   return id == faulty;
 }
 
-Result<bool> choose(const Call& call, cublasLtHandle_t handle, Plan& plan, const Problem& problem,
-                    std::size_t workspace) noexcept {
+[[gnu::cold]] Result<bool> choose(const Call& call, cublasLtHandle_t handle, Plan& plan, const Problem& problem,
+                                  std::size_t workspace) noexcept {
   cublasLtMatmulPreferenceOpaque_t preference{};
   GPUOK_TRY(prefer(call, preference, problem, workspace));
   std::array<cublasLtMatmulHeuristicResult_t, 64> candidates{};

@@ -12,7 +12,7 @@ namespace gpuok::detail::blas {
 namespace {
 
 /// The bytes of a strided batch, or rather more if its matrices are blocks that leave gaps in two directions.
-Access batch_access(const Operand& batch, Mode mode) noexcept {
+[[gnu::noinline]] Access batch_access(const Operand& batch, Mode mode) noexcept {
   const Layout& first = batch.layout;
   Access access = first.access(mode, batch.name);
   if (batch.count == 0) access.bytes = 0;
@@ -89,7 +89,7 @@ void Routine::declare(const Operand& operand, const Access& access) noexcept {
   add(&State::accesses, access);
 }
 
-void Routine::declare_list(Operand& list, Mode mode) noexcept {
+[[gnu::noinline]] void Routine::declare_list(Operand& list, Mode mode) noexcept {
   const Layout& first = list.layout;
   for (std::size_t i = 0; i < list.count && status_; ++i) {
     const Operand item = list.item(i);
@@ -107,7 +107,7 @@ void Routine::declare_list(Operand& list, Mode mode) noexcept {
   }
 }
 
-Routine& Routine::declare(Operand& operand, const char* name, Mode mode) noexcept {
+[[gnu::flatten]] Routine& Routine::declare(Operand& operand, const char* name, Mode mode) noexcept {
   operand.name = name;
   operand.written = mode == Mode::write;
   if (operand.written && operand.empty()) idle_ = true;
@@ -172,7 +172,7 @@ int Routine::narrow(std::int64_t value, const char* what) noexcept {
   return static_cast<int>(value);
 }
 
-Place Routine::allocate(std::size_t count, std::size_t element) noexcept {
+[[gnu::noinline]] Place Routine::allocate(std::size_t count, std::size_t element) noexcept {
   if (!live()) return {};
   Result<Lease> lease = detail::allocate(call(), state_->stream, count, element);
   if (!lease) {
@@ -213,7 +213,7 @@ Workspace Routine::workspace(std::size_t bytes) noexcept {
   return {lease.place().address, limit};
 }
 
-Result<> Routine::submit(std::size_t workspace_bytes, bool bind, Work work) noexcept {
+[[gnu::flatten]] Result<> Routine::submit(std::size_t workspace_bytes, bool bind, Work work) noexcept {
   if (!status_) [[unlikely]]
     return status_;
   const bool staged = !state_->before.empty() || !state_->after.empty();

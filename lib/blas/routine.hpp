@@ -173,7 +173,7 @@ class Routine {
     if (status_ && !(state_->*list).push(value)) [[unlikely]]
       status_ = call().no_host_memory();
   }
-  [[gnu::cold]] void fail(ErrorKind kind, const char* format, ...) noexcept;
+  [[gnu::cold, gnu::noinline]] void fail(ErrorKind kind, const char* format, ...) noexcept;
   [[gnu::cold]] void mismatch(const Operand& a, const Operand& b) noexcept;
 
   Place allocate(std::size_t count, std::size_t element) noexcept;

@@ -45,10 +45,15 @@ Result<> transform(const Call& call, const Context& context, const Step& step, c
 }
 
 Result<> move(const Call& call, const Context& context, const Step& step, cudaStream_t stream) noexcept {
-  if (step.count != 1 || !is_standard(step.type)) return transform(call, context, step, stream);
+  const bool turn = step.kind == Step::Kind::transpose;
+  if (step.count != 1 || (turn && !is_standard(step.type))) return transform(call, context, step, stream);
   const Address from{step.from.data};
   const Address to{step.to.data};
-  const bool turn = step.kind == Step::Kind::transpose;
+  if (!is_standard(step.type)) {
+    const auto bytes = [&](std::int64_t count) { return static_cast<std::size_t>(count) * facts(step.type).size; };
+    return device::check(call, cudaMemcpy2DAsync(to, bytes(step.to.ld), from, bytes(step.from.ld), bytes(step.rows),
+                                                 static_cast<std::size_t>(step.cols), cudaMemcpyDefault, stream));
+  }
   if (step.rows == 1) {
     return check(call, GPUOK_TYPED(copy_v2_64)(step.type, context.handle(), step.cols, from, turn ? 1 : step.from.ld,
                                                to, step.to.ld));

@@ -5,6 +5,7 @@
 #include <cublasLt.h>
 #include <cublas_v2.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -27,7 +28,22 @@ struct NumberFacts {
   std::size_t size;
   const char* name;
 };
-const NumberFacts& facts(Number type) noexcept;
+inline const NumberFacts& facts(Number type) noexcept {
+  static constexpr auto table = std::to_array<NumberFacts>({
+      {CUDA_R_32F, 4, "float"},
+      {CUDA_R_64F, 8, "double"},
+      {CUDA_C_32F, 8, "complex float"},
+      {CUDA_C_64F, 16, "complex double"},
+      {CUDA_R_16F, 2, "half"},
+      {CUDA_R_16BF, 2, "bfloat16"},
+      {CUDA_R_8F_E4M3, 1, "fp8 e4m3"},
+      {CUDA_R_8F_E5M2, 1, "fp8 e5m2"},
+      {CUDA_R_8I, 1, "int8"},
+      {CUDA_R_32I, 4, "int32"},
+      {CUDA_R_64I, 8, "index"},
+  });
+  return table[static_cast<std::size_t>(type)];
+}
 inline cudaDataType code(Number type) noexcept { return facts(type).code; }
 
 /// Stands for whichever pointer a vendor function takes.

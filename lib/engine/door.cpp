@@ -69,6 +69,23 @@ Result<> check_operands(const Operation& operation, const device::State& device)
   return rules.may_alias || operands.size() < 2 ? Result<>() : check_disjoint(call, operands);
 }
 
+/// Visits what the ledgers must know, until a visit fails. A long list of operands gives one covering range for each
+/// run of them in one allocation, since a ledger looks through its uses for each.
+template <class Visit>
+Result<> for_each_use(std::span<const Access> operands, const Visit& visit) noexcept {
+  constexpr std::size_t many = 32;
+  if (operands.size() <= many) [[likely]] {
+    for (const Access& access : operands) {
+      if (access.bytes != 0) GPUOK_TRY(visit(access));
+    }
+    return {};
+  }
+  while (!operands.empty()) {
+    if (const Access run = take_run(operands); run.bytes != 0) GPUOK_TRY(visit(run));
+  }
+  return {};
+}
+
 /// Sets `wants_event` if the operation should be marked at once.
 [[gnu::flatten]] Result<> pass(const Operation& operation, Timeline& stream, Work work, bool& wants_event) noexcept {
   const Call& call = operation.call;
@@ -77,15 +94,15 @@ Result<> check_operands(const Operation& operation, const device::State& device)
   if (recorder != nullptr) [[unlikely]]
     return recorder->record(operation, work);
 
-  for (const Access& access : operation.operands) {
-    if (access.bytes != 0) GPUOK_TRY(access.place.slot->ledger.order(call, stream, access));
-  }
+  GPUOK_TRY(for_each_use(operation.operands,
+                         [&](const Access& use) { return use.place.slot->ledger.order(call, stream, use); }));
   // Even a call that fails may have queued something.
   Result<> result = work(stream.native());
   const std::uint64_t count = stream.advance();
-  for (const Access& access : operation.operands) {
-    if (access.bytes != 0 && access.place.slot->ledger.note(stream, count, access)) wants_event = true;
-  }
+  GPUOK_TRY(for_each_use(operation.operands, [&](const Access& use) {
+    if (use.place.slot->ledger.note(stream, count, use)) wants_event = true;
+    return Result<>();
+  }));
   if (result && !operation.rules.quiet) stream.remember(call, count);
   return result;
 }

@@ -17,6 +17,7 @@ std::uintptr_t begin_of(const Access& access) noexcept {
   return reinterpret_cast<std::uintptr_t>(access.place.address);
 }
 std::uintptr_t end_of(const Access& access) noexcept { return begin_of(access) + access.bytes; }
+bool meet(const Access& a, const Access& b) noexcept { return begin_of(a) < end_of(b) && begin_of(b) < end_of(a); }
 bool written(const Access& access) noexcept { return access.mode == detail::Mode::write; }
 
 bool touches(const Access& access, std::uintptr_t begin, std::uintptr_t end) noexcept {
@@ -28,8 +29,8 @@ bool touches(const Access& access, std::uintptr_t begin, std::uintptr_t end) noe
   return into_line < access.width || end - begin > access.pitch - into_line;
 }
 
-detail::Failure overlap_failure(const Call& call, std::span<const Access> operands, const Access& a,
-                                const Access& b) noexcept {
+[[gnu::cold]] detail::Failure overlap_failure(const Call& call, std::span<const Access> operands, const Access& a,
+                                              const Access& b) noexcept {
   const Access& output = written(a) ? a : b;
   const Access& other = written(a) ? b : a;
   const auto distance = static_cast<std::ptrdiff_t>(begin_of(other) - begin_of(output));
@@ -39,7 +40,7 @@ detail::Failure overlap_failure(const Call& call, std::span<const Access> operan
 }
 
 /// For batches: only operands whose covering ranges meet are compared, and never two that are only read.
-Result<> check_sorted(const Call& call, std::span<const Access> operands) noexcept {
+[[gnu::noinline]] Result<> check_sorted(const Call& call, std::span<const Access> operands) noexcept {
   core::List<const Access*> all;
   core::List<const Access*> outputs;
   if (!all.reserve(operands.size()) || !outputs.reserve(operands.size())) return call.no_host_memory();
@@ -65,7 +66,7 @@ Result<> check_sorted(const Call& call, std::span<const Access> operands) noexce
 }  // namespace
 
 bool overlaps(const Access& a, const Access& b) noexcept {
-  if (begin_of(a) >= end_of(b) || begin_of(b) >= end_of(a)) return false;
+  if (!meet(a, b)) return false;
   if (a.pitch == 0) return touches(b, begin_of(a), end_of(a));
   if (b.pitch == 0 || b.pitch > a.pitch) return overlaps(b, a);
   // Walk the lines of the sparser one. With equal pitches the pattern repeats after the first whole line.
@@ -79,13 +80,27 @@ bool overlaps(const Access& a, const Access& b) noexcept {
   return false;
 }
 
+Access take_run(std::span<const Access>& operands) noexcept {
+  Access run = operands.front();
+  run.pitch = 0;
+  for (; !operands.empty(); operands = operands.subspan(1)) {
+    const Access& next = operands.front();
+    if (next.place.slot != run.place.slot || next.mode != run.mode) break;
+    const std::uintptr_t end = std::max(end_of(run), end_of(next));
+    run.place.address = std::min(run.place.address, next.place.address);
+    run.bytes = end - begin_of(run);
+  }
+  return run;
+}
+
 Result<> check_disjoint(const Call& call, std::span<const Access> operands) noexcept {
   constexpr std::size_t few = 12;
   if (operands.size() > few) return check_sorted(call, operands);
   for (const Access& output : operands) {
     if (!written(output)) continue;
     for (const Access& other : operands) {
-      if (&other != &output && overlaps(output, other)) return overlap_failure(call, operands, output, other);
+      if (&other != &output && meet(output, other) && overlaps(output, other))
+        return overlap_failure(call, operands, output, other);
     }
   }
   return {};

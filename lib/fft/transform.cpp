@@ -2,7 +2,6 @@
 
 #include <cufftXt.h>
 
-#include <memory>
 #include <optional>
 
 #include "device/process.hpp"
@@ -10,6 +9,7 @@
 #include "fft/pass.hpp"
 #include "fft/plans.hpp"
 #include "fft/status.hpp"
+#include "gpuok/runtime/arguments.hpp"
 
 namespace gpuok::detail {
 namespace {
@@ -50,10 +50,8 @@ struct Route {
 /// The door's operands: those of the caller, then the plan and the scratch memory.
 class Operands {
  public:
-  Operands() noexcept {}
-
-  void add(const Access& access) noexcept { std::construct_at(accesses_.data() + count_++, access); }
-  [[nodiscard]] std::span<const Access> all() const noexcept { return {accesses_.data(), count_}; }
+  void add(const Access& access) noexcept { accesses_.data()[count_++] = access; }
+  [[nodiscard]] std::span<const Access> all() noexcept { return {accesses_.data(), count_}; }
 
   /// Each call borrows its own, so that calls in a graph can run side by side.
   Result<> borrow(const Fft& transform, std::size_t bytes, std::byte*& address) noexcept {
@@ -65,9 +63,7 @@ class Operands {
   }
 
  private:
-  union {
-    std::array<Access, 6> accesses_;  // Not cleared, which would take as long as all the checks.
-  };
+  OperandRoom<6> accesses_;
   std::array<Lease, 3> scratch_;
   std::size_t count_ = 0;
   std::size_t borrowed_ = 0;
@@ -88,6 +84,19 @@ Result<> execute(const Fft& transform, const Lines& from, const Lines& to, Opera
   if (route.stages_input) GPUOK_TRY(operands.borrow(transform, from.packed_bytes(), route.source.address));
   if (route.stages_output) GPUOK_TRY(operands.borrow(transform, to.packed_bytes(), route.target.address));
 
+  const int sign = transform.direction == FftDirection::forward ? CUFFT_FORWARD : CUFFT_INVERSE;
+  const auto submit = [&](fourier::Pass* before, fourier::Pass* after) {
+    // A second attempt would find the input changed.
+    const engine::Rules rules{.once = may_overwrite};
+    return engine::submit({call, transform.stream, operands.all(), rules}, [&](cudaStream_t native) -> Result<> {
+      GPUOK_TRY(plan.bind(call, native, work));
+      if (before != nullptr) GPUOK_TRY(before->launch(call, native));
+      GPUOK_TRY(fourier::check(call, cufftXtExec(plan.handle, route.source.address, route.target.address, sign)));
+      return after != nullptr ? after->launch(call, native) : Result<>();
+    });
+  };
+  if (!route.passes_before() && !route.passes_after()) return submit(nullptr, nullptr);
+
   std::optional<fourier::Pass> before;
   std::optional<fourier::Pass> after;
   if (route.passes_before()) {
@@ -97,16 +106,7 @@ Result<> execute(const Fft& transform, const Lines& from, const Lines& to, Opera
   if (route.passes_after()) {
     GPUOK_TRY(after.emplace(transform.problem, route.target, to, route.scale_after, false).load(transform));
   }
-
-  const int sign = transform.direction == FftDirection::forward ? CUFFT_FORWARD : CUFFT_INVERSE;
-  // A second attempt would find the input changed.
-  const engine::Rules rules{.once = may_overwrite};
-  return engine::submit({call, transform.stream, operands.all(), rules}, [&](cudaStream_t native) -> Result<> {
-    GPUOK_TRY(plan.bind(call, native, work));
-    if (before) GPUOK_TRY(before->launch(call, native));
-    GPUOK_TRY(fourier::check(call, cufftXtExec(plan.handle, route.source.address, route.target.address, sign)));
-    return after ? after->launch(call, native) : Result<>();
-  });
+  return submit(before ? &*before : nullptr, after ? &*after : nullptr);
 }
 
 }  // namespace

@@ -16,7 +16,9 @@ void stream_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexce
   std::size_t done = 0;
 #ifdef __SSE2__
   constexpr std::size_t line = 64;
-  if (reinterpret_cast<std::uintptr_t>(to) % line == 0 && bytes >= 64 * line) {
+  if (bytes >= 64 * line) {
+    done = -reinterpret_cast<std::uintptr_t>(to) % line;
+    std::memcpy(to, from, done);
     for (; done + line <= bytes; done += line) {
       _mm_prefetch(from + std::min(done + 32 * line, bytes - 1), _MM_HINT_T1);
       const auto* const source = reinterpret_cast<const __m128i*>(from + done);
@@ -74,9 +76,11 @@ void HostSide::gather(const Piece& piece, std::byte* to, std::size_t pitch, bool
   });
 }
 
-void HostSide::scatter(const Piece& piece, const std::byte* from, std::size_t pitch) const noexcept {
-  for_each_run(piece, pitch,
-               [=](std::byte* host, std::size_t at, std::size_t bytes) { copy_run(host, from + at, bytes); });
+void HostSide::scatter(const Piece& piece, const std::byte* from, std::size_t pitch, bool bypass_cache) const noexcept {
+  const bool streaming = bypass_cache && element_step_ == element_;
+  for_each_run(piece, pitch, [=](std::byte* host, std::size_t at, std::size_t bytes) {
+    streaming ? stream_copy(host, from + at, bytes) : copy_run(host, from + at, bytes);
+  });
 }
 
 }  // namespace gpuok::memory

@@ -33,7 +33,7 @@ class HostSide {
 
   /// Copies the piece into lines that start `pitch` apart. `bypass_cache` suits data that only the GPU will read.
   void gather(const Piece& piece, std::byte* to, std::size_t pitch, bool bypass_cache) const noexcept;
-  void scatter(const Piece& piece, const std::byte* from, std::size_t pitch) const noexcept;
+  void scatter(const Piece& piece, const std::byte* from, std::size_t pitch, bool bypass_cache) const noexcept;
 
  private:
   template <class Copy>

@@ -107,14 +107,15 @@ class Transfer {
 
   /// Starts a piece on its way. For a download, `finish` must follow.
   Result<> start(const Piece& piece, const Stage& stage, const engine::Rules& rules) noexcept {
-    if (uploading()) host_.gather(piece, stage.data(), piece.width, plan_.threads > 1 || plane_.bytes() >= 2 * mib);
+    if (uploading()) host_.gather(piece, stage.data(), piece.width, plane_.bytes() >= 128 * kib);
     const detail::Access holder = stage.access();
     return queue(piece, stage.data(), &holder, rules);
   }
 
   Result<> finish(const Piece& piece, const Stage& stage) noexcept {
     GPUOK_TRY(stage.wait(call_, timeline()));
-    if (!uploading()) host_.scatter(piece, stage.data(), piece.width);
+    // Skipping the cache speeds up each thread, which matters only while they are too few to fill the bus.
+    if (!uploading()) host_.scatter(piece, stage.data(), piece.width, plane_.bytes() >= 16 * mib && plan_.threads <= 4);
     return {};
   }
 
@@ -141,7 +142,7 @@ class Transfer {
     if (uploading()) host_.gather(piece, packed.data(), piece.width, false);
     const Result<> queued = queue(piece, packed.data(), nullptr, rules);
     GPUOK_TRY(timeline().synchronize(call_));
-    if (queued && !uploading()) host_.scatter(piece, packed.data(), piece.width);
+    if (queued && !uploading()) host_.scatter(piece, packed.data(), piece.width, false);
     return queued;
   }
 
@@ -194,7 +195,8 @@ class Transfer {
     const auto share = [this] {
       while (const std::optional<Piece> piece = next_piece()) {
         std::byte* const pinned = plane_.part(piece->line, piece->lines, piece->offset, piece->width).place.address;
-        uploading() ? host_.gather(*piece, pinned, plane_.pitch, false) : host_.scatter(*piece, pinned, plane_.pitch);
+        uploading() ? host_.gather(*piece, pinned, plane_.pitch, false)
+                    : host_.scatter(*piece, pinned, plane_.pitch, false);
       }
     };
     return engine::access_on_host(call_, tracked(plane_), [&] { run_together(plan_.threads - 1, share); });

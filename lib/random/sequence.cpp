@@ -148,7 +148,13 @@ Result<> Sequence::draw(const Call& call, const Draw& draw, void* out, std::size
   if (algorithm_ == Algorithm::philox && changes && position_ % 4 != 0) {
     GPUOK_TRY(generate(call, last_, sink_, 4 - position_ % 4));
   }
-  return generate(call, draw, out, count);
+  // Past 2^31 values, Philox reports success but leaves the end unwritten unless the count is a multiple of four.
+  constexpr std::size_t most = std::size_t{1} << 30;
+  auto* next = static_cast<std::byte*>(out);
+  for (; dimensions_ == 1 && count > most; count -= most, next += most * draw.value_bytes) {
+    GPUOK_TRY(generate(call, draw, next, most));
+  }
+  return generate(call, draw, next, count);
 }
 
 }  // namespace gpuok::sampling

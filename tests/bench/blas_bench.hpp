@@ -16,6 +16,7 @@ inline RawBlas raw_blas(const gpuok::Stream& stream) {
   cublasHandle_t handle = nullptr;
   ok(cublasCreate(&handle));
   ok(cublasSetStream(handle, native(stream)));
+  ok(cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));  // As accurate as gpuok's default.
   return {handle, cublasDestroy};
 }
 
@@ -40,8 +41,10 @@ class BlasBench {
     };
     const auto raw = [&] { ok(by_hand()); };
     const auto safe = [&] { must(ours()); };
-    verify(nearly_equal<float>(outcome(raw), outcome(safe)), routine);
+    const auto expected = outcome(raw);
+    verify(nearly_equal<float>(expected, outcome(safe)), routine);
     compare({routine + ", " + label_, "cuBLAS"}, raw, safe);
+    must(stream_.copy(start_, all_));
   }
 
   const int n;
@@ -57,7 +60,7 @@ class BlasBench {
     for (std::size_t i = 0; i < size_ / order; ++i) all[(i * order + i % order) * parts] = 1;
     return all;
   }
-  gpuok::DeviceSpan<T> stack(std::size_t index) { return must(must(all_.view().template as<T>()).slice(index * stride_, size_)); }
+  gpuok::DeviceSpan<T> stack(std::size_t index) { return must(must(all_.as<T>()).slice(index * stride_, size_)); }
 
   const gpuok::Stream& stream_;
   std::size_t size_;

@@ -150,6 +150,7 @@ void factorisations(const Stream& stream, int n, int count) {
       "getrf_batched", [&] { return cublasSgetrfBatched(w.h, n, w.x, n, rows, status, count); },
       [&] { return w.blas.getrf_batched(w.as, options).map([](const Pivots&) {}); });
   const Pivots pivots = must(w.blas.getrf_batched(w.as));
+  ok(cublasSgetrfBatched(w.h, n, w.x, n, rows, status, count));
   w.time(
       "getrs_batched", [&] { return cublasSgetrsBatched(w.h, plain, n, n, w.x, n, rows, w.z, n, &verdict, count); },
       [&] { return w.blas.getrs_batched(w.as, pivots, w.cs); });

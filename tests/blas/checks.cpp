@@ -197,6 +197,23 @@ TEST_CASE_FIXTURE(Fixture, "sizes of 2^31 and more do not wrap") {
   fails(blas.gemm(row_major(memory, 1, m * n + 1), row_major(memory, m * n + 1, 1)), overflow, "2147483649");
 }
 
+TEST_CASE_FIXTURE(Fixture, "each matrix of a long list is ordered against other streams") {
+  constexpr std::size_t count = 40;
+  const Stream other = new_stream();
+  auto inputs = must(stream.zeros<float>(count)), outputs = must(stream.zeros<float>(count));
+  std::vector<MatrixView<float>> from, to;
+  for (std::size_t i = 0; i < count; ++i) {
+    from.push_back(must(row_major(inputs.slice((i * 7 + 20) % count, 1), 1, 1)));
+    to.push_back(must(row_major(outputs.slice((i * 7 + 20) % count, 1), 1, 1)));
+  }
+  for (const std::size_t end : {std::size_t{0}, count - 1}) {
+    must(stream.synchronize());
+    must(other.fill(inputs.slice(end, 1), 3));
+    must(blas.gemm_batched(from, from, to));
+    CHECK(must(other.download_value(outputs, end)) == 9);
+  }
+}
+
 TEST_CASE_FIXTURE(Fixture, "a batch may be longer than a grid") {
   const std::size_t count = on_simulator() ? 100 : 70'000;
   const auto repeated = [&](const Floats& matrix) {

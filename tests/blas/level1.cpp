@@ -78,7 +78,8 @@ ROUTINE("asum", WithHalves) {
   const Sample& x = t.vector(t.size());
   double sum = 0;
   for (const Z z : (*x).values) sum += magnitude(z);
-  check_reduction<Chosen>(t, t.real_type(), sum, [&](auto as, auto... to) { return t.blas.asum(as.vector(x), to...); });
+  check_reduction<Chosen>(t, detail::blas::is_half(t.type) ? Number::f32 : t.real_type(), sum,
+                          [&](auto as, auto... to) { return t.blas.asum(as.vector(x), to...); });
 }
 
 ROUTINE("amax and amin count from 0", WithHalves) {

@@ -125,3 +125,26 @@ TEST_CASE("more than 2^32 values are all written, and go on with the sequence") 
   }
   must(trim());
 }
+
+TEST_CASE("every generator writes the end of more than 2^31 values") {
+  const Stream stream = new_stream();
+  constexpr std::size_t many = 3 * ((std::size_t{1} << 31) / 3 + 1001);
+  SKIP_UNLESS(!on_simulator() && must(must(stream.device()).free_bytes()) > 5 * many, "needs 10 GiB");
+  {
+    auto values = must(stream.uninit<float>(many));
+    const auto check = [&](const auto& generator) {
+      must(stream.fill(values, 0));
+      must(generator.uniform(values));
+      CHECK(std::ranges::min(contents(stream, values.slice(many - 5000, 5000))) > 0);
+    };
+    using enum RngAlgorithm;
+    for (const auto algorithm : {philox, xorwow, mrg32k3a, mtgp32, mt19937}) {
+      check(must(Rng::create(stream, 1, {.algorithm = algorithm})));
+    }
+    for (const int dimensions : {1, 3}) {
+      check(must(Sobol32::create(stream, {.dimensions = dimensions})));
+      check(must(Sobol64::create(stream, {.dimensions = dimensions})));
+    }
+  }
+  must(trim());
+}

@@ -111,14 +111,14 @@ class Level1 : public Handle {
   Result<> nrm2(X&& x, R&& result, Where where = Where::current()) const noexcept {
     return reduce_into<RealOf<Value<X>>>("nrm2", where, blas::nrm2, result, x);
   }
-  /// The sum of |re| + |im|.
+  /// The sum of |re| + |im|, which for half and bfloat16 is a `float`.
   template <VectorOperand X>
-  Result<RealOf<Value<X>>> asum(X&& x, Where where = Where::current()) const noexcept {
-    return reduce<RealOf<Value<X>>>("asum", where, blas::asum, x);
+  Result<FactorOf<RealOf<Value<X>>>> asum(X&& x, Where where = Where::current()) const noexcept {
+    return reduce<FactorOf<RealOf<Value<X>>>>("asum", where, blas::asum, x);
   }
   template <VectorOperand X, VectorOperand R>
   Result<> asum(X&& x, R&& result, Where where = Where::current()) const noexcept {
-    return reduce_into<RealOf<Value<X>>>("asum", where, blas::asum, result, x);
+    return reduce_into<FactorOf<RealOf<Value<X>>>>("asum", where, blas::asum, result, x);
   }
   /// The index, from 0, of the first element with the greatest |re| + |im|. An empty vector is `invalid_argument`.
   template <VectorOperand X>

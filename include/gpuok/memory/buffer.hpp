@@ -47,6 +47,17 @@ class Buffer {
   auto chunks(std::size_t count, Where where = Where::current()) const& noexcept { return view().chunks(count, where); }
   void chunks(std::size_t) const&& = delete;
 
+  template <Element U>
+  auto as(Where where = Where::current()) & noexcept {
+    return view().template as<U>(where);
+  }
+  template <Element U>
+  auto as(Where where = Where::current()) const& noexcept {
+    return view().template as<U>(where);
+  }
+  template <Element U>
+  void as() const&& = delete;
+
   /// Drops the memory as the destructor would, without waiting, and returns any error.
   Result<> close(Where where = Where::current()) noexcept {
     size_ = 0;

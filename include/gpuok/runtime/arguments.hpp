@@ -45,6 +45,16 @@ namespace detail {
 
 enum class Flaw : std::uint8_t { none, overflow, misaligned, conjugated, shape };
 
+/// Room for a call's operands. It is not cleared, which would take as long as all the checks.
+template <std::size_t N>
+class OperandRoom {
+ public:
+  [[nodiscard]] Access* data() noexcept { return reinterpret_cast<Access*>(bytes_.data()); }
+
+ private:
+  alignas(Access) std::array<std::byte, N * sizeof(Access)> bytes_;
+};
+
 /// What binding has found so far.
 struct Binding {
   Access* operands;

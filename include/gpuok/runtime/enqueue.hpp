@@ -53,7 +53,7 @@ Result<> call_foreign(const Call& call, const Function& function) noexcept {
 
 template <class Function, class... View>
 Result<> enqueue_views(const Call& call, const StreamRef& stream, Function& function, const View&... views) noexcept {
-  std::array<Access, sizeof...(View) + 1> operands;
+  OperandRoom<sizeof...(View) + 1> operands;
   Binding binding{operands.data()};
   const std::tuple<typename Natural<View>::type...> raw{detail::bind<typename Natural<View>::type>(binding, views)...};
   return enqueue(call, stream, binding, [&](cudaStream_t native) {

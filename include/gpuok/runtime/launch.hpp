@@ -27,11 +27,11 @@ struct Signature {
     static_assert(given == sizeof...(P), "the kernel takes another number of arguments");
     const auto run = [&](const auto&... views) -> Result<> {
       if constexpr (given == sizeof...(P)) {
-        std::array<Access, 1 + (std::size_t{0} + ... + (DeviceOperand<A> || std::same_as<ViewOf<A>, Touch>))> operands;
+        OperandRoom<1 + (std::size_t{0} + ... + (DeviceOperand<A> || std::same_as<ViewOf<A>, Touch>))> operands;
         Binding binding{operands.data()};
         std::tuple<P...> values = bind_all(binding, std::tie(views...), std::index_sequence_for<P...>());
         (add_touch(binding, views), ...);
-        if (module != nullptr) operands[binding.count++] = {module->place(), 1, Mode::read, "the kernel"};
+        if (module != nullptr) binding.operands[binding.count++] = {module->place(), 1, Mode::read, "the kernel"};
         auto parameters =
             std::apply([](auto&... value) { return std::array<void*, sizeof...(value) + 1>{&value...}; }, values);
         return detail::launch(stream, {kernel, grid, parameters.data(), binding});

@@ -125,11 +125,12 @@ cublasStatus_t dot(const Vectors& v, bool conjugate, void* result) {
 }
 
 cublasStatus_t norm(const Vectors& v, bool euclidean, void* result) {
-  return reduction(v.name, v.handle, result, size_of(real_type(v.type)), [&] {
+  const cudaDataType type = is_half(v.type) && !euclidean ? CUDA_R_32F : real_type(v.type);
+  return reduction(v.name, v.handle, result, size_of(type), [&] {
     return [=, x = v.first()](void* to) {
       const std::vector<Z> values = x.load().values;
       const int n = static_cast<int>(values.size());
-      encode(real_type(x.type), to, euclidean ? cblas_dznrm2(n, values.data(), 1) : cblas_dzasum(n, values.data(), 1));
+      encode(type, to, euclidean ? cblas_dznrm2(n, values.data(), 1) : cblas_dzasum(n, values.data(), 1));
     };
   });
 }
@@ -272,7 +273,7 @@ cublasStatus_t cublasNrm2Ex_64(cublasHandle_t handle, int64_t n, const void* x, 
 
 cublasStatus_t cublasAsumEx_64(cublasHandle_t handle, int64_t n, const void* x, cudaDataType xType, int64_t incx,
                                void* result, cudaDataType resultType, cudaDataType executiontype) {
-  const bool known = is_half(xType) && resultType == xType && executiontype == CUDA_R_32F;
+  const bool known = is_half(xType) && resultType == CUDA_R_32F && executiontype == CUDA_R_32F;
   return known ? norm(X(xType), false, result) : unsupported(__func__);
 }
 

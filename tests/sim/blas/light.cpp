@@ -269,8 +269,10 @@ cublasStatus_t cublasLtMatrixTransform(cublasLtHandle_t lightHandle, cublasLtMat
     require(a.count == c.count &&
             (operation.op_a == CUBLAS_OP_N ? std::pair(a.rows, a.cols) : std::pair(a.cols, a.rows)) ==
                 std::pair(c.rows, c.cols));
+    // As cuBLAS 13.1 does on an H100, with no error.
+    const Size count = operation.op_a == CUBLAS_OP_N && a.ld == c.ld && a.step == c.step ? 1 : c.count;
     enqueue(stream, [=, from = a.at(A), to = c.at(C), scale = decode(operation.factors, alpha)] {
-      for (Size i = 0; i < c.count; ++i) to[i].store(scale * from[i].load(operation.op_a));
+      for (Size i = 0; i < count; ++i) to[i].store(scale * from[i].load(operation.op_a));
     });
   });
 }
