@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdio>
 #include <gpuok/gpuok.hpp>
+#include <iostream>
 #include <random>
 #include <vector>
 
@@ -73,6 +74,6 @@ int main() {
     std::printf("%zu samples: the scores differ from the host's by at most %.3f\n", batch, worst);
     return ensure(worst < 0.1F, ErrorKind::foreign, "the scores are wrong");
   });
-  if (!result) std::fprintf(stderr, "%s\n", result.error().message().data());
+  if (!result) std::cerr << result.error() << '\n';
   return result ? 0 : 1;
 }

@@ -2,6 +2,7 @@
 #include <chrono>
 #include <cstdio>
 #include <gpuok/gpuok.hpp>
+#include <iostream>
 #include <vector>
 
 using namespace gpuok;
@@ -23,7 +24,7 @@ Result<> measure(const Stream& stream, const char* name, const auto& from, auto&
 
 Result<> describe(Device device) {
   const DeviceProperties facts = device.properties();
-  std::printf("\n%s\n  %s at %s\n", facts.description.data(), facts.uuid.data(), facts.pci_address.data());
+  std::cout << '\n' << facts.description << "\n  " << facts.uuid << " at " << facts.pci_address << '\n';
   GPUOK_LET(start_up, device.warm_up());
   GPUOK_LET(free, device.free_bytes());
   std::printf("  %zu MiB free; starting took %.2f s\n", free >> 20U, start_up.count());
@@ -58,6 +59,6 @@ int main() {
     for (const Device device : devices) GPUOK_TRY(describe(device));
     return {};
   });
-  if (!result) std::printf("%s\n%s\n", result.error().message().data(), advice(result.error().kind(), found));
+  if (!result) std::cout << result.error() << '\n' << advice(result.error().kind(), found) << '\n';
   return result ? 0 : 1;
 }

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstdio>
 #include <gpuok/gpuok.hpp>
+#include <iostream>
 
 using namespace gpuok;
 
@@ -56,6 +57,6 @@ Result<> run() {
 
 int main() {
   const Result<> result = run();
-  if (!result) std::fprintf(stderr, "%s\n", result.error().message().data());
+  if (!result) std::cerr << result.error() << '\n';
   return result ? 0 : 1;
 }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <gpuok/gpuok.hpp>
+#include <iostream>
 
 #include "radar_scene.hpp"
 
@@ -106,8 +107,8 @@ bool report(const std::vector<Target>& found) {
 Result<bool> run() {
   GPUOK_LET(device, Device::best());
   GPUOK_LET(stream, Stream::create(device));
-  std::printf("%zu antennas, %zu samples and %zu beams on %s\n\n", antennas, samples, directions,
-              device.properties().name.data());
+  std::printf("%zu antennas, %zu samples and %zu beams on ", antennas, samples, directions);
+  std::cout << device.properties().name << "\n\n";
 
   // The first scan loads the libraries' kernels and fills the caches; the second shows the steady state.
   const Scene scene;
@@ -124,6 +125,6 @@ Result<bool> run() {
 
 int main() {
   const Result<bool> all_found = run().map_error(context("radar"));
-  if (!all_found) std::fprintf(stderr, "%s\n", all_found.error().message().data());
+  if (!all_found) std::cerr << all_found.error() << '\n';
   return all_found.value_or(false) ? 0 : 1;
 }

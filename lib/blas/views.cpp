@@ -11,7 +11,7 @@ Result<Operand> as_banded(const Call& call, const Operand& span, std::size_t row
     std::swap(band.below, band.above);
   }
   std::size_t width = 0;
-  if (__builtin_add_overflow(band.below, band.above, &width) || ++width == 0) {
+  if (__builtin_add_overflow(band.below, band.above, &width) || __builtin_add_overflow(width, 1, &width)) {
     return call.fail(ErrorKind::overflow, "%zu + %zu diagonals do not fit in a size_t", band.below, band.above);
   }
   GPUOK_LET(lines, span.layout.reshape(call, cols, width, band.stride != 0 ? band.stride : width, band.stride == 0));

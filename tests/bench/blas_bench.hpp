@@ -51,7 +51,7 @@ class BlasBench {
   const gpuok::Blas blas;
 
  private:
-  static constexpr std::size_t parts = sizeof(T) / sizeof(float);
+  static constexpr std::size_t parts = std::same_as<T, float> ? 1 : 2;
 
   [[nodiscard]] std::vector<float> values() const {
     std::vector<float> all = random_floats(3 * stride_ * parts);

@@ -12,6 +12,7 @@ bench_sources = files(
   'graphs.cpp',
   'growth.cpp',
   'kernels.cu',
+  'owners.cpp',
   'programs.cpp',
   'random.cpp',
   'runtime.cpp',

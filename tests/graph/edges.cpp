@@ -24,7 +24,8 @@ Edges edges_of(const Result<Graph>& graph) {
   Edges edges;
   std::istringstream lines(text_of(graph));
   for (std::string line; std::getline(lines, line);) {
-    if (int from = 0, to = 0; std::sscanf(line.c_str(), " n%d -> n%d;", &from, &to) == 2) edges.emplace_back(from, to);
+    if (const std::size_t arrow = line.find(" -> n"); arrow != std::string::npos)
+      edges.emplace_back(std::stoi(line.substr(line.find('n') + 1)), std::stoi(line.substr(arrow + 5)));
   }
   std::ranges::sort(edges);
   return edges;

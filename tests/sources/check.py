@@ -35,8 +35,11 @@ def cpu_seconds(action):
 
 def headers():
     compiler = host()
+    # From CUDA 13 on, CCCL has a folder of its own, which only nvcc finds unasked.
+    compiler.command += [f"{word}/cccl" for word in compiler.command if word.startswith("-isystem/")]
     for line in includes("*.hpp"):
-        yield f"{line[10:-2]} compiles alone as C++20", compiler.errors(line, "-std=c++20", "-Wpedantic", "-Wconversion", "-Wno-sign-conversion")
+        problem = compiler.errors(line, "-std=c++20", "-Wpedantic", "-Wconversion", "-Wno-sign-conversion")
+        yield f"{line[10:-2]} compiles alone as C++20", problem
     seconds = min(cpu_seconds(lambda: compiler.errors("#include <gpuok/gpuok.hpp>\n")) for _ in range(3))
     print(f"# Including gpuok.hpp takes {seconds:.2f} s.")
 

@@ -9,9 +9,9 @@
 
 // <format> takes longer to compile than all of gpuok, and whoever formats an error has included it.
 #if defined(__GLIBCXX__) && !_GLIBCXX_INLINE_VERSION
-namespace std {  // NOLINT(bugprone-std-namespace-modification)
+namespace std {
 template <class T, class Char>
-struct formatter;
+struct formatter;  // NOLINT(bugprone-std-namespace-modification,readability-identifier-naming)
 }
 #else
 #include <format>

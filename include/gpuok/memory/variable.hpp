@@ -19,7 +19,7 @@ template <class Variable, class T = std::remove_all_extents_t<Variable>>
 Result<DeviceSpan<T>> device_variable(const Result<Device>& device, Variable& variable,
                                       Where where = Where::current()) noexcept {
   GPUOK_LET(place, detail::find_variable({"device_variable", where}, device, &variable, sizeof(Variable)));
-  return DeviceSpan<T>(place, sizeof(Variable) / (sizeof(T)));
+  return DeviceSpan<T>(place, sizeof(Variable) / (sizeof(T)));  // NOLINT(bugprone-sizeof-expression)
 }
 
 }  // namespace gpuok
