@@ -2,6 +2,7 @@ add_languages('cuda', native: false)
 
 # For any target with .cu files: `cuda_args: kernel_args, override_options: kernel_options, link_language: 'cpp'`.
 kernel_args = ['-arch=' + get_option('gpu_arch'), '--extended-lambda']
+kernel_args += '-Xcompiler=-fno-sanitize=vptr'  # nvcc's host compiler is GCC, and Clang's runtime lacks this one.
 kernel_options = ['cuda_std=c++20']
 
 test_headers = declare_dependency(

@@ -88,7 +88,7 @@ TEST_CASE("a view becomes an mdspan of a type that can describe it") {
     CHECK(std::pair(to_mdspan(matrix).extent(1), to_mdspan(matrix).stride(1)) == std::pair(3UL, 2UL));
   };
   must(stream.enqueue(unsafe, seen, col_major(from, 2, 3)));
-  const cuda::std::mdspan<const Word, cuda::std::extents<int, 2, 3>, cuda::std::layout_left> theirs(
-      must(from.view().data(unsafe)));
+  const cuda::std::mdspan<const Word, cuda::std::dextents<int, 2>, cuda::std::layout_left> theirs(
+      must(from.view().data(unsafe)), 2, 3);
   CHECK(contents(stream, borrow(unsafe, stream, theirs)) == Words{1, 3, 5, 2, 4, 6});
 }

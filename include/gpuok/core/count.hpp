@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <utility>
 
 namespace gpuok {
 
@@ -9,7 +10,8 @@ namespace gpuok {
 /// one that was negative.
 struct Count {
   template <std::integral Integer>
-  constexpr Count(Integer count) noexcept : value(static_cast<std::size_t>(count)), negative(count < 1 && count != 0) {}
+  constexpr Count(Integer count) noexcept
+      : value(static_cast<std::size_t>(count)), negative(std::cmp_less(+count, 0)) {}
 
   std::size_t value;
   bool negative;
