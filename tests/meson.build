@@ -34,7 +34,7 @@ cases = static_library(
   cpp_pch: 'pch/cases.hpp',
   cuda_args: kernel_args,
   dependencies: case_dependencies,
-  override_options: kernel_options,
+  override_options: kernel_options + 'optimization=0',  # They take longer to optimise than to run.
   build_by_default: false,
 )
 

@@ -8,7 +8,7 @@
 
 using namespace gpuok;
 
-constexpr std::size_t side = 30;
+constexpr std::size_t side = 16;
 constexpr std::size_t n = side * side;
 
 /// The five-point Laplacian, as the upper half of a band stored row by row.

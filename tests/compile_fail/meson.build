@@ -20,5 +20,6 @@ test(
   depends: static_library('twins', misuses, dependencies: gpuok_headers, cpp_args: '-O0'),
   protocol: 'tap',
   suite: 'compile',
+  priority: 1,
   timeout: 900,
 )

@@ -11,5 +11,13 @@ static_library(
 
 compile_commands = meson.global_build_root() / 'compile_commands.json'
 foreach name : ['headers', 'cuda_headers', 'manual', 'layers']
-  test(name, find_program('check.py'), args: [name, compile_commands], protocol: 'tap', suite: 'compile', timeout: 1800)
+  test(
+    name,
+    find_program('check.py'),
+    args: [name, compile_commands],
+    protocol: 'tap',
+    suite: 'compile',
+    priority: name == 'cuda_headers' ? 2 : 1,  # The longest first.
+    timeout: 1800,
+  )
 endforeach
