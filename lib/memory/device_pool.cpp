@@ -80,8 +80,13 @@ Result<Slot*> DevicePool::allocate(const Call& call, Timeline& stream, std::size
   const Result<> made = engine::with_reclaim(call, [&] { return obtain(call, stream, *slot, bytes); });
   if (made) return slot;
   slot->recycle();
-  return made.error().kind() == ErrorKind::out_of_memory ? exhausted(call, state, bytes)
-                                                         : detail::Failure(made.error());
+  if (made.error().kind() != ErrorKind::out_of_memory) return detail::Failure(made.error());
+  // The pool keeps what it took on the way to failing, which may be the whole device.
+  device::Current current;
+  GPUOK_TRY(current.select(call, state));
+  GPUOK_TRY(keep(call, state, limit_.load(), false));
+  GPUOK_TRY(check(call, cudaMemPoolTrimTo(state.pool, 0)));
+  return exhausted(call, state, bytes);
 }
 
 void DevicePool::defer(Slot& slot) noexcept {

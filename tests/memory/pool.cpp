@@ -20,6 +20,14 @@ TEST_CASE("an impossible size gives the numbers, and does not haunt the next lau
   must(check_last_error("after the launch", Wait::yes));
 }
 
+TEST_CASE("a refused allocation leaves the device's memory to others") {
+  const Stream stream = new_stream();
+  const Device device = must(stream.device());
+  const auto kept = must(stream.uninit<char>(100 * mib));
+  fails(stream.uninit<char>(device.properties().total_bytes - mib), ErrorKind::out_of_memory);
+  CHECK(must(MemoryPool(device).stats()).cached_bytes < 100 * mib);
+}
+
 TEST_CASE("statistics follow allocations, transfers and trim") {
   IN_OWN_PROCESS();
   const Stream stream = new_stream();
