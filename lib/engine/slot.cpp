@@ -76,7 +76,7 @@ Result<> check_alive(const Call& call, const Place& place) noexcept {
   return {};
 }
 
-void Lease::drop() noexcept {
+[[gnu::flatten]] void Lease::drop() noexcept {
   if (const Result<> ended = engine::end_ownership({"drop", {}}, place_); !ended) [[unlikely]]
     report_drop(ended);
 }

@@ -22,7 +22,7 @@ std::size_t block_size(std::size_t bytes) noexcept {
 
 }  // namespace
 
-Result<BlockCache*> BlockCache::attach(const Call& call, Timeline& stream) noexcept {
+[[gnu::noinline]] Result<BlockCache*> BlockCache::attach(const Call& call, Timeline& stream) noexcept {
   Attachment* const fresh = new (std::nothrow) BlockCache(stream);
   if (fresh == nullptr) return call.no_host_memory();
   Attachment* existing = nullptr;
@@ -99,7 +99,7 @@ Result<> BlockCache::take_back(const Call& call, Slot& slot) noexcept {
   return pool_.free(call, slot);
 }
 
-Result<> BlockCache::shrink(const Call& call, std::size_t blocks, std::size_t bytes) noexcept {
+[[gnu::noinline]] Result<> BlockCache::shrink(const Call& call, std::size_t blocks, std::size_t bytes) noexcept {
   Result<> result;
   while (true) {
     Block oldest{};
@@ -138,8 +138,8 @@ Result<> BlockCache::stream_closing(const Call& call) noexcept {
 
 }  // namespace memory
 
-Result<detail::Lease> detail::allocate(const Call& call, const StreamRef& stream, std::size_t count,
-                                       std::size_t element) noexcept {
+[[gnu::flatten]] Result<detail::Lease> detail::allocate(const Call& call, const StreamRef& stream, std::size_t count,
+                                                        std::size_t element) noexcept {
   GPUOK_TRY(device::admit(call));
   GPUOK_LET(timeline, engine::timeline_of(call, stream));
   GPUOK_LET(bytes, core::byte_count(call, count, element));

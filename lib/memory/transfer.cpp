@@ -38,7 +38,8 @@ struct Plan {
     constexpr std::size_t least = 256 * kib;
     if (bytes <= least) return {least, 1};
     const bool long_one = bytes >= 64 * mib;
-    const std::size_t piece = std::clamp(std::bit_floor(bytes / 4), least, long_one ? Stage::chunk_bytes : mib);
+    const std::size_t most = bytes >= 256 * mib ? Stage::chunk_bytes : mib;  // The first and last overlap nothing.
+    const std::size_t piece = std::clamp(std::bit_floor(bytes / 4), least, most);
     return {piece, std::min({core::ceil_div(bytes, piece), worker_limit() + 1, long_one ? SIZE_MAX : 6})};
   }
 };

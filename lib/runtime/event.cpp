@@ -41,15 +41,21 @@ Result<> Event::synchronize(Where where) const noexcept {
 
 Result<Seconds> Event::since(const Event& start, Where where) const noexcept {
   const Call call{"since", where};
-  GPUOK_TRY(start.synchronize(where));
+  GPUOK_TRY(start.usable(call));
   GPUOK_TRY(synchronize(where));
   if (start.device_ != device_) {
     return call.fail(ErrorKind::wrong_device, "the events are of GPUs %d and %d, whose clocks differ",
                      start.device_.index(), device_.index());
   }
   float milliseconds = 0;
-  GPUOK_TRY(device::on_device(
-      call, device_.state(), [&] { return check(call, cudaEventElapsedTime(&milliseconds, start.native_, native_)); }));
+  const auto subtract = [&] {
+    return device::check_ready(call, cudaEventElapsedTime(&milliseconds, start.native_, native_));
+  };
+  while (true) {
+    GPUOK_LET(both_reached, device::on_device(call, device_.state(), subtract));
+    if (both_reached) break;
+    GPUOK_TRY(start.synchronize(where));
+  }
   return std::chrono::duration<double, std::milli>(milliseconds);
 }
 

@@ -24,14 +24,20 @@ struct Outcome {
   double gpuok;
   double ratio;
   double spread;  ///< The range of the middle half of the ratios.
+  std::string group = {};
 
   [[nodiscard]] bool holds() const { return row.target == 0 || ratio <= row.target; }
 };
 
 std::vector<Outcome> outcomes;
 
-std::map<std::string, void (*)(const gpuok::Stream&)>& groups() {
-  static std::map<std::string, void (*)(const gpuok::Stream&)> all;
+struct Registered {
+  void (*run)(const gpuok::Stream&);
+  Group::Turn turn;
+};
+
+std::map<std::string, Registered>& groups() {
+  static std::map<std::string, Registered> all;
   return all;
 }
 
@@ -73,11 +79,11 @@ void write_json(const std::string& path, std::string_view machine) {
   std::ofstream out(path);
   out << "{\"machine\": " << std::quoted(machine) << ", \"rows\": [";
   for (const Outcome& outcome : outcomes) {
-    out << (&outcome == outcomes.data() ? "\n" : ",\n") << "  {\"name\": " << std::quoted(outcome.row.name)
-        << ", \"baseline\": " << std::quoted(outcome.row.baseline) << ", \"baseline_seconds\": " << outcome.baseline
-        << ", \"gpuok_seconds\": " << outcome.gpuok << ", \"ratio\": " << outcome.ratio
-        << ", \"spread\": " << outcome.spread << ", \"target\": " << outcome.row.target
-        << ", \"holds\": " << std::boolalpha << outcome.holds() << "}";
+    out << (&outcome == outcomes.data() ? "\n" : ",\n") << "  {\"group\": " << std::quoted(outcome.group)
+        << ", \"name\": " << std::quoted(outcome.row.name) << ", \"baseline\": " << std::quoted(outcome.row.baseline)
+        << ", \"baseline_seconds\": " << outcome.baseline << ", \"gpuok_seconds\": " << outcome.gpuok
+        << ", \"ratio\": " << outcome.ratio << ", \"spread\": " << outcome.spread
+        << ", \"target\": " << outcome.row.target << ", \"holds\": " << std::boolalpha << outcome.holds() << "}";
   }
   out << "\n]}\n" << std::flush;
   verify(out.good(), "writing " + path);
@@ -130,7 +136,7 @@ std::string size_text(std::size_t bytes) {
   return std::to_string(bytes) + units[unit];
 }
 
-Group::Group(const char* name, void (*run)(const gpuok::Stream&)) { groups()[name] = run; }
+Group::Group(const char* name, void (*run)(const gpuok::Stream&), Turn turn) { groups()[name] = {run, turn}; }
 
 }  // namespace bench
 
@@ -153,6 +159,7 @@ int main(int argc, char** argv) {
   if (chosen.empty()) {
     for (const auto& group : groups()) chosen.push_back(group.first);
   }
+  std::ranges::stable_sort(chosen, {}, [](const std::string& name) { return groups()[name].turn; });
   std::thread([] {}).join();  // Until a process has had a second thread, glibc's mutexes skip their atomics.
 
   const gpuok::Device device = must(gpuok::Device::get(0));
@@ -163,8 +170,10 @@ int main(int argc, char** argv) {
   std::printf("%s\n%-50s %-26s %11s %11s %7s %6s %7s\n", machine.c_str(), "work", "baseline", "baseline us", "gpuok us",
               "ratio", "spread", "target");
   for (const std::string& name : chosen) {
-    groups()[name](must(gpuok::Stream::create(device)));
+    const std::size_t first = outcomes.size();
+    groups()[name].run(must(gpuok::Stream::create(device)));
     must(gpuok::trim());
+    for (Outcome& outcome : std::span(outcomes).subspan(first)) outcome.group = name;
   }
   const auto misses = std::ranges::count_if(outcomes, [](const Outcome& outcome) { return !outcome.holds(); });
   std::printf("%zu rows, %td miss their target\n", outcomes.size(), misses);

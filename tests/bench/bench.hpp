@@ -55,7 +55,9 @@ std::string size_text(std::size_t bytes);
 
 /// Registers a group of comparisons, which the command line can choose by name.
 struct Group {
-  Group(const char* name, void (*run)(const gpuok::Stream&));
+  /// Once a wide graph has run, each wait in the process takes longer. Groups that launch one go last.
+  enum class Turn : bool { early, last };
+  Group(const char* name, void (*run)(const gpuok::Stream&), Turn turn = Turn::early);
 };
 
 }  // namespace bench

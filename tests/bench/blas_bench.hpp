@@ -27,9 +27,9 @@ class BlasBench {
   BlasBench(const gpuok::Stream& stream, int order, int count = 1)
       : n(order),
         blas(must(gpuok::Blas::create(stream))),
+        label((count > 1 ? std::to_string(count) + " of " : "") + std::to_string(order)),
         stream_(stream),
-        size_(std::size_t{1} * count * order * order),
-        label_((count > 1 ? std::to_string(count) + " of " : "") + std::to_string(order)) {}
+        size_(std::size_t{1} * count * order * order) {}
 
   /// Checks that the two sides leave the same numbers in all three stacks, and times them.
   void time(const std::string& routine, const std::function<cublasStatus_t()>& by_hand,
@@ -43,12 +43,13 @@ class BlasBench {
     const auto safe = [&] { must(ours()); };
     const auto expected = outcome(raw);
     verify(nearly_equal<float>(expected, outcome(safe)), routine);
-    compare({routine + ", " + label_, "cuBLAS"}, raw, safe);
+    compare({routine + ", " + label, "cuBLAS"}, raw, safe);
     must(stream_.copy(start_, all_));
   }
 
   const int n;
   const gpuok::Blas blas;
+  std::string label;  ///< The size, as rows show it.
 
  private:
   static constexpr std::size_t parts = std::same_as<T, float> ? 1 : 2;
@@ -65,7 +66,6 @@ class BlasBench {
   const gpuok::Stream& stream_;
   std::size_t size_;
   std::size_t stride_ = (size_ / 64 + 1) * 64;
-  std::string label_;
   gpuok::DeviceBuffer<float> start_ = must(stream_.upload(values()));
   gpuok::DeviceBuffer<float> all_ = must(stream_.clone(start_));
   RawBlas handle_ = raw_blas(stream_);

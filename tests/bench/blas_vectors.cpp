@@ -16,6 +16,7 @@ constexpr float2 complex_one{1, 0}, complex_zero{0, 0};
 void level1(const Stream& stream, int order) {
   BlasBench<float> w(stream, order);
   const int n = order * order;
+  w.label = std::to_string(n);
   float* const x = w.raw_b;
   float* const y = w.raw_c;
   const float cosine = 0.6F, sine = 0.8F;

@@ -41,7 +41,7 @@ Result<> write_then_read(const Stream& writer, const Stream& reader, DeviceSpan<
   return {};
 }
 
-const Group group("growth", [](const Stream& stream) {
+void run(const Stream& stream) {
   tenfold("live buffers", 100'000, [&](std::size_t count) { buffers(stream, count); });
   tenfold("streams", 1000, [&](std::size_t count) { streams(stream, count); });
 
@@ -58,7 +58,9 @@ const Group group("growth", [](const Stream& stream) {
     must(must(Graph::record(stream, [&] { return write_then_read(stream, other, from, to); })).launch(stream));
     verify(must(stream.download_value(to, count / 2 - 1)) == 2, "a large graph");
   });
-});
+}
+
+const Group group("growth", run, Group::Turn::last);
 
 }  // namespace
 }  // namespace bench

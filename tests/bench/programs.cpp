@@ -142,12 +142,14 @@ void ensemble(const Stream& stream, std::size_t members, int steps) {
       [&] { ok(cudaGraphLaunch(captured.get(), raw)); }, [&] { must(graph.launch(stream)); });
 }
 
-const Group group("programs", [](const Stream& stream) {
+void run(const Stream& stream) {
   spectrogram(stream, 5003);
   spectrogram(stream, 60'007);
   ensemble(stream, 16, 4);
   ensemble(stream, 3, 37);
-});
+}
+
+const Group group("programs", run, Group::Turn::last);
 
 }  // namespace
 }  // namespace bench

@@ -67,18 +67,24 @@ Result<Usage> run_for(Seconds time, unsigned seed) {
   GPUOK_LET(device, Device::best());
   GPUOK_TRY(device.synchronize());
   GPUOK_LET(free, device.free_bytes());
+  GPUOK_LET(pool, MemoryPool(device).stats());
   std::size_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;
   const Usage usage{pages * static_cast<std::size_t>(getpagesize()) >> 20U,
                     (device.properties().total_bytes - free) >> 20U};
   std::cout << mine + theirs << " rounds in " << time.count() << " s: " << usage.host << " MiB on the host, "
-            << usage.device << " MiB on the device\n";
+            << usage.device << " MiB on the device, " << (pool.cached_bytes >> 20U) << " of them cached and "
+            << (pool.live_bytes >> 20U) << " live\n";
   return usage;
 }
 
 Result<> soak(Seconds time) {
   GPUOK_LET(early, run_for(time / 5, 1));
-  GPUOK_LET(late, run_for(time * 4 / 5, 3));
+  Usage late = early;
+  for (unsigned part = 1; part < 5; ++part) {
+    GPUOK_LET(usage, run_for(time / 5, 1 + 2 * part));
+    late = usage;
+  }
   constexpr std::size_t slack = 64;  // MiB: the pool grows by 32 at a time.
   return ensure(late.host <= early.host + slack && late.device <= early.device + slack, ErrorKind::out_of_memory,
                 "memory has grown");

@@ -108,3 +108,17 @@ TEST_CASE("a pending download is polled, waited for and chained") {
   CHECK(delivered.get_future().get() == 6);
   CHECK(!must(stream.is_ready()));
 }
+
+TEST_CASE("the time between two events waits for both") {
+  const Stream slow = new_stream();
+  const Stream quick = new_stream();
+  auto busy = keep_busy(slow);
+  const Event late = must(slow.record());
+  const Event early = must(quick.record());
+  must(early.synchronize());
+  const std::jthread release([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    busy.reset();
+  });
+  CHECK(must(early.since(late)).count() < 0);
+}
