@@ -12,7 +12,7 @@ test_headers = declare_dependency(
 )
 subdir('support')
 
-# Each folder adds {NAME: {'sources': ..., 'sim_sources': ..., 'dependencies': ..., 'timeout': ...}}, all optional.
+# Each folder adds {NAME: {...}}, with any of 'sources', 'sim_sources', 'dependencies', 'depends' and 'timeout'.
 # `sources` are compiled once and linked into both test-NAME and test-NAME-sim, `sim_sources` only into the latter.
 # A suite with 'simulated': false has no test-NAME-sim.
 suites = {'simulator': {'sim_sources': files('sim/self_test.cpp', 'sim/self_test_launch.cu')}}
@@ -39,7 +39,7 @@ cases = static_library(
 )
 
 foreach name, suite : suites
-  running = {'protocol': 'tap', 'timeout': suite.get('timeout', 300)}
+  running = {'protocol': 'tap', 'timeout': suite.get('timeout', 300), 'depends': suite.get('depends', [])}
   needs = [test_headers, suite.get('dependencies', [])]
   if suite.get('sources', []).length() > 0
     program = executable(

@@ -30,5 +30,6 @@ foreach name, example : examples
     dependencies: gpuok_sim_dep,
     link_language: 'cpp',
   )
-  test(name + '-sim', program, suite: 'sim', timeout: 120)
+  # The sanitizer builds run the suite 'sim', and one example is enough for them.
+  test(name + '-sim', program, suite: name == 'radar' ? 'sim' : 'examples', timeout: 120)
 endforeach
