@@ -185,6 +185,9 @@ WAYS = {
     "conan_shared": lambda: conan(shared=True),
     "refusals": refusals,
 }
+if "GPUOK_PACKAGES" not in os.environ:
+    print("1..0 # SKIP needs the tools and variables of ./dev packages")
+    sys.exit()
 with tempfile.TemporaryDirectory() as scratch:
     os.chdir(scratch)
     WAYS[WAY]()
