@@ -26,4 +26,10 @@ Result<> Arrival::collect(const Call& call, void* into) const noexcept {
   return download(call, stream_, landing_, into);
 }
 
+Result<> Arrival::close(const Call& call) noexcept {
+  const Result<> pinned = pinned_.close(call);
+  const Result<> stream = stream_.close(call);
+  return pinned ? stream : pinned;
+}
+
 }  // namespace gpuok::detail

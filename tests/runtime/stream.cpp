@@ -122,3 +122,17 @@ TEST_CASE("the time between two events waits for both") {
   });
   CHECK(must(early.since(late)).count() < 0);
 }
+
+TEST_CASE("a pending download is closed without waiting, and is then expired") {
+  const Stream stream = new_stream();
+  const auto words = must(stream.filled<Word>(4, 7));
+  must(must(stream.download_async(words)).wait());  // Allocating pinned memory may wait.
+  auto busy = keep_busy(stream);
+  auto pending = must(stream.download_async(words));
+  must(pending.close());
+  CHECK(!must(stream.is_ready()));
+  busy.reset();
+  fails(pending.is_ready(), ErrorKind::expired);
+  fails(pending.close(), ErrorKind::expired);
+  fails(std::move(pending).wait(), ErrorKind::expired);
+}

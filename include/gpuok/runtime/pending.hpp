@@ -17,6 +17,7 @@ class Arrival {
 
   Result<bool> is_ready(const Call& call) const noexcept;
   Result<> collect(const Call& call, void* into) const noexcept;
+  Result<> close(const Call& call) noexcept;
   [[nodiscard]] std::size_t size() const noexcept { return landing_.cols; }
   [[nodiscard]] const StreamRef& stream() const noexcept { return stream_; }
 
@@ -80,6 +81,9 @@ class [[nodiscard]] Pending {
     };
     return detail::call_back({"then", where}, stream, detail::new_callback(std::move(deliver)));
   }
+
+  /// Drops the download as the destructor would, without waiting, and returns any error.
+  Result<> close(Where where = Where::current()) noexcept { return arrival_.close({"close", where}); }
 
  private:
   detail::Arrival arrival_;
