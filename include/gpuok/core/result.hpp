@@ -48,12 +48,16 @@ const GpuError* first_error(const T&... values) noexcept {
 }  // namespace gpuok
 
 /// Returns from the enclosing function if the `Result<void>` holds an error.
-#define GPUOK_TRY(...)                                                            \
-  do {                                                                            \
-    auto gpuok_tried = (__VA_ARGS__);                                             \
-    static_assert(::gpuok::detail::require_void_result<decltype(gpuok_tried)>()); \
-    if (!gpuok_tried) [[unlikely]]                                                \
-      return ::gpuok::detail::Failure(::std::move(gpuok_tried).error());          \
+#define GPUOK_TRY(...) GPUOK_DETAIL_TRY(__LINE__, __VA_ARGS__)
+
+// The line is part of the variable's name, so that a GPUOK_TRY in a lambda inside another shadows nothing.
+#define GPUOK_DETAIL_TRY(line, ...) GPUOK_DETAIL_TRY_AT(line, __VA_ARGS__)
+#define GPUOK_DETAIL_TRY_AT(line, ...)                                                   \
+  do {                                                                                   \
+    auto gpuok_tried_##line = (__VA_ARGS__);                                             \
+    static_assert(::gpuok::detail::require_void_result<decltype(gpuok_tried_##line)>()); \
+    if (!gpuok_tried_##line) [[unlikely]]                                                \
+      return ::gpuok::detail::Failure(::std::move(gpuok_tried_##line).error());          \
   } while (false)
 
 /// Declares `name` as the value of the result, or returns its error from the enclosing function.
