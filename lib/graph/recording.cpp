@@ -8,6 +8,7 @@
 #include "gpuok/graph/graph.hpp"
 #include "graph/capture.hpp"
 #include "graph/program.hpp"
+#include "graph/tips.hpp"
 
 namespace gpuok {
 namespace graph {
@@ -108,10 +109,13 @@ class Recording final : public engine::Recorder {
     if (!std::ranges::all_of(touches, [&](const Touch& touch) { return hazards_.conflicts(touch, earlier); }))
       return call.no_host_memory();
     GPUOK_LET(direct, outline.reduce(call, earlier));
+    const std::span<const Step> parents = std::span(earlier).first(direct);
     Nodes before;
-    for (const Step step : std::span(earlier).first(direct)) {
-      if (!before.append(std::span(nodes_).subspan(ends_[step].first, ends_[step].count))) return call.no_host_memory();
-    }
+    const auto follow = [&](Step step) {
+      return before.append(std::span(nodes_).subspan(ends_[step].first, ends_[step].count));
+    };
+    const std::optional<Step> queue = tips_.queue_for(parents);
+    if (!std::ranges::all_of(parents, follow) || (queue && !follow(*queue))) return call.no_host_memory();
     Nodes after;
     if (!after.append(before)) return call.no_host_memory();
     GPUOK_TRY(extend(after));
@@ -121,6 +125,7 @@ class Recording final : public engine::Recorder {
     if (after.empty()) return {};  // It had nothing to do.
 
     const Step step = outline.size();
+    tips_.add(step, parents);
     const auto note = [&](const Touch& touch) { return hazards_.note(touch, step); };
     if (!outline.add(call, earlier, direct) || !ends_.push({nodes_.size(), after.size()}) || !nodes_.append(after) ||
         !std::ranges::all_of(touches, note)) {
@@ -146,6 +151,7 @@ class Recording final : public engine::Recorder {
   std::unique_ptr<Program> program_;
   Capture capture_;
   Hazards hazards_;
+  Tips tips_;
   core::List<Ends> ends_;  // By step: its last nodes, in `nodes_`.
   Nodes nodes_;
   core::List<Slot*> temporaries_;

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <sstream>
 
+#include "graph/tips.hpp"
 #include "support/kernels.hpp"
 #include "support/testing.hpp"
 
@@ -100,6 +101,39 @@ TEST_CASE("many readers of many writers need no edge for each pair") {
   must(graph->launch(stream));
   const std::vector<Word> values = contents(stream, copies);
   CHECK(std::ranges::all_of(values, [&](const Word& value) { return value == (&value - values.data()) % count; }));
+}
+
+TEST_CASE("past 256 open branches, a new one queues behind the oldest") {
+  graph::Tips tips;
+  for (graph::Step step = 0; step < 256; ++step) {
+    REQUIRE_FALSE(tips.queue_for({}));
+    tips.add(step, {});
+  }
+  const std::array<graph::Step, 2> parents{0, 9};
+  CHECK(tips.queue_for({}) == 0);
+  CHECK_FALSE(tips.queue_for(parents));
+  tips.add(256, parents);  // It joins two, which makes room for one.
+  CHECK_FALSE(tips.queue_for(parents));
+  tips.add(257, parents);
+  CHECK(tips.queue_for(parents) == 1);
+  tips.add(258, parents);
+  CHECK(tips.queue_for({}) == 2);
+}
+
+TEST_CASE("a very wide graph keeps its true edges, and shows no others") {
+  constexpr std::size_t count = 600;
+  const Stream stream = new_stream();
+  auto from = must(stream.zeros<Word>(count));
+  auto to = must(stream.zeros<Word>(count));
+  const auto graph = Graph::record(stream, [&]() -> Result<> {
+    for (std::size_t i = 0; i < count; ++i) GPUOK_TRY(stream.fill(from.slice(i, 1), static_cast<Word>(i)));
+    for (std::size_t i = count; i-- > 0;) GPUOK_TRY(stream.copy(from.slice(i, 1), to.slice(i, 1)));
+    return {};
+  });
+  CHECK(edges_of(graph).size() == count);
+  must(graph->launch(stream));
+  const std::vector<Word> values = contents(stream, to);
+  CHECK(std::ranges::all_of(values, [&](const Word& value) { return std::cmp_equal(value, &value - values.data()); }));
 }
 
 TEST_CASE("a node names its source line, whatever the file is called") {
