@@ -11,15 +11,23 @@ using detail::Call;
 using device::check;
 
 Result<Event> Event::record(const Call& call, const detail::StreamRef& stream) noexcept {
+  GPUOK_LET(timeline, engine::timeline_of(call, stream));
+  Event event(nullptr, Device(timeline->device()));
+  GPUOK_TRY(event.record_again(call, stream));
+  return event;
+}
+
+Result<> Event::record_again(const Call& call, const detail::StreamRef& stream) noexcept {
   GPUOK_TRY(device::admit_unrecordable(call));
   GPUOK_LET(timeline, engine::timeline_of(call, stream));
   device::Current current;
   GPUOK_TRY(current.select(call, timeline->device()));
-  cudaEvent_t native = nullptr;
-  GPUOK_TRY(check(call, cudaEventCreateWithFlags(&native, cudaEventDefault)));
-  Event event(native, Device(timeline->device()));
-  GPUOK_TRY(check(call, cudaEventRecord(native, timeline->native())));
-  return event;
+  if (native_ == nullptr) {
+    cudaEvent_t made = nullptr;
+    GPUOK_TRY(check(call, cudaEventCreateWithFlags(&made, cudaEventDefault)));
+    native_ = made;
+  }
+  return check(call, cudaEventRecord(native_, timeline->native()));
 }
 
 Result<> Event::usable(const Call& call) const noexcept {
@@ -88,15 +96,17 @@ Result<Seconds> Stopwatch::elapsed(Where where) const noexcept {
 }
 
 Result<Seconds> Stopwatch::lap(Where where) noexcept {
-  GPUOK_LET(now, Event::record({"lap", where}, stream_));
-  GPUOK_LET(time, now.since(start_, where));
-  start_ = std::move(now);
+  GPUOK_TRY(spare_.record_again({"lap", where}, stream_));
+  GPUOK_LET(time, spare_.since(start_, where));
+  std::swap(start_, spare_);
   return time;
 }
 
 Result<> Stopwatch::close(Where where) noexcept {
+  const Result<> spare = spare_.native_ != nullptr ? spare_.close(where) : Result<>();
   const Result<> event = start_.close(where);
   GPUOK_TRY(stream_.close({"close", where}));
+  GPUOK_TRY(spare);
   return event;
 }
 

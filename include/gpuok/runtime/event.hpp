@@ -39,8 +39,10 @@ class Event {
   static Result<Event> record(const detail::Call& call, const detail::StreamRef& stream) noexcept;
 
  private:
+  friend class Stopwatch;
   Event(cudaEvent_t native, Device device) noexcept : native_(native), device_(device) {}
   Result<> usable(const detail::Call& call) const noexcept;
+  Result<> record_again(const detail::Call& call, const detail::StreamRef& stream) noexcept;
   Result<> destroy(const detail::Call& call) noexcept;
 
   cudaEvent_t native_;

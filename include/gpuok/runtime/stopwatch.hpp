@@ -14,13 +14,15 @@ class Stopwatch {
   /// The same, and starts again from here.
   Result<Seconds> lap(Where where = Where::current()) noexcept;
 
-  /// Gives up the event and the stream now, and returns any error.
+  /// Gives up the events and the stream now, and returns any error.
   Result<> close(Where where = Where::current()) noexcept;
 
  private:
-  Stopwatch(detail::StreamRef stream, Event start) noexcept : stream_(std::move(stream)), start_(std::move(start)) {}
+  Stopwatch(detail::StreamRef stream, Event start) noexcept
+      : stream_(std::move(stream)), start_(std::move(start)), spare_(nullptr, start_.device_) {}
   detail::StreamRef stream_;
   Event start_;
+  Event spare_;  // The start of the last lap, if there was one.
 };
 
 }  // namespace gpuok
