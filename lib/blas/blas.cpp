@@ -40,10 +40,9 @@ Result<cublasContext*> Blas::native(Unsafe /*tag*/, Where where) const noexcept 
   const detail::Access handle = engine::handle_access(state_->context);
   state_->exposed = true;
   context.forget();
-  const auto prepare = [&](cudaStream_t native) -> Result<> {
-    GPUOK_TRY(context.bind(call, native, {}));
-    GPUOK_TRY(context.set(call, CUBLAS_POINTER_MODE_HOST));
-    return context.set(call, Precision::full);
+  context.shortcuts.clear();
+  const auto prepare = [&](cudaStream_t native) {
+    return detail::blas::check(call, context.apply(native, {{}, CUBLAS_POINTER_MODE_HOST, Precision::full}));
   };
   return engine::submit({call, *stream, {&handle, 1}}, prepare).map([&] { return context.handle(); });
 }

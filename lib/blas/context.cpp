@@ -17,17 +17,6 @@ Result<> destroy(const Call& call, void* object) noexcept {
 
 constinit engine::Shelf shelf(engine::Space::handle, 16, SIZE_MAX, destroy);
 
-/// Calls `setter` unless the setting is known to have the value.
-template <class T, class Setter>
-Result<> ensure(const Call& call, std::optional<T>& known, const T& value, const Setter& setter) noexcept {
-  if (known == value) [[likely]]
-    return {};
-  known.reset();
-  GPUOK_TRY(check(call, setter()));
-  known = value;
-  return {};
-}
-
 cublasMath_t math_of(Precision precision) noexcept {
   if (precision == Precision::reduced) return CUBLAS_TF32_TENSOR_OP_MATH;
   const cublasMath_t inputs = precision == Precision::tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH;
@@ -48,21 +37,33 @@ Result<Lease> Context::acquire(const Call& call, const StreamRef& stream) noexce
   return lease;
 }
 
-Result<> Context::bind(const Call& call, cudaStream_t stream, const Workspace& workspace) noexcept {
-  GPUOK_TRY(ensure(call, known_.stream, stream, [&] {
+template <class T, class Setter>
+cublasStatus_t Context::ensure(std::optional<T>& known, const T& value, const Setter& setter) noexcept {
+  if (known == value) [[likely]]
+    return CUBLAS_STATUS_SUCCESS;
+  known.reset();
+  ++version_;
+  const cublasStatus_t status = setter();
+  if (status == CUBLAS_STATUS_SUCCESS) known = value;
+  return status;
+}
+
+cublasStatus_t Context::apply(cudaStream_t stream, const Settings& settings) noexcept {
+  const Workspace& space = settings.workspace;
+  cublasStatus_t status = ensure(known_.stream, stream, [&] {
     known_.workspace = Workspace();  // Setting the stream discards it.
     return cublasSetStream(handle_, stream);
-  }));
-  return ensure(call, known_.workspace, workspace,
-                [&] { return cublasSetWorkspace(handle_, workspace.data, workspace.bytes); });
+  });
+  if (status != CUBLAS_STATUS_SUCCESS) return status;
+  status = ensure(known_.workspace, space, [&] { return cublasSetWorkspace(handle_, space.data, space.bytes); });
+  if (status != CUBLAS_STATUS_SUCCESS) return status;
+  status = ensure(known_.precision, settings.precision,
+                  [&] { return cublasSetMathMode(handle_, math_of(settings.precision)); });
+  return status != CUBLAS_STATUS_SUCCESS ? status : set(settings.pointers);
 }
 
-Result<> Context::set(const Call& call, cublasPointerMode_t pointers) noexcept {
-  return ensure(call, known_.pointers, pointers, [&] { return cublasSetPointerMode(handle_, pointers); });
-}
-
-Result<> Context::set(const Call& call, Precision precision) noexcept {
-  return ensure(call, known_.precision, precision, [&] { return cublasSetMathMode(handle_, math_of(precision)); });
+cublasStatus_t Context::set(cublasPointerMode_t pointers) noexcept {
+  return ensure(known_.pointers, pointers, [&] { return cublasSetPointerMode(handle_, pointers); });
 }
 
 }  // namespace gpuok::detail::blas

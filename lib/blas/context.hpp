@@ -3,17 +3,12 @@
 #include <optional>
 
 #include "blas/plans.hpp"
+#include "blas/shortcuts.hpp"
 #include "gpuok/core/tracking.hpp"
 
 namespace gpuok::detail::blas {
 
-struct Workspace {
-  void* data = nullptr;  ///< Null for cuBLAS's own.
-  std::size_t bytes = 0;
-  bool operator==(const Workspace&) const = default;
-};
-
-/// A cuBLAS handle with its plans. It remembers the handle's settings, so that a warm call sets none.
+/// A cuBLAS handle with its plans and shortcuts. It remembers the handle's settings, so that a warm call sets none.
 class Context {
  public:
   /// From the cache, or new. The lease's address is the context.
@@ -21,26 +16,31 @@ class Context {
   static Context& of(const Lease& lease) noexcept { return *reinterpret_cast<Context*>(lease.place().address); }
 
   [[nodiscard]] cublasHandle_t handle() const noexcept { return handle_; }
-  /// A cuBLAS handle is documented to serve as a cuBLASLt one.
-  [[nodiscard]] cublasLtHandle_t light() const noexcept { return reinterpret_cast<cublasLtHandle_t>(handle_); }
 
-  Result<> bind(const Call& call, cudaStream_t stream, const Workspace& workspace) noexcept;
-  Result<> set(const Call& call, cublasPointerMode_t pointers) noexcept;
-  Result<> set(const Call& call, Precision precision) noexcept;
+  cublasStatus_t apply(cudaStream_t stream, const Settings& settings) noexcept;
+  cublasStatus_t set(cublasPointerMode_t pointers) noexcept;
   /// For when the stream may have been destroyed, or someone else may have changed a setting.
-  void forget() noexcept { known_ = {}; }
+  void forget() noexcept { known_ = {}, ++version_; }
+  /// It rises whenever a setting may have changed.
+  [[nodiscard]] std::uint64_t version() const noexcept { return version_; }
 
+  Shortcuts shortcuts;
   Plans plans;
 
  private:
-  struct Settings {
+  /// Calls `setter` unless the setting is known to have the value.
+  template <class T, class Setter>
+  cublasStatus_t ensure(std::optional<T>& known, const T& value, const Setter& setter) noexcept;
+
+  struct Known {
     std::optional<cudaStream_t> stream;
     std::optional<Workspace> workspace;
     std::optional<cublasPointerMode_t> pointers;
     std::optional<Precision> precision;
   };
   cublasHandle_t handle_ = nullptr;
-  Settings known_;
+  std::uint64_t version_ = 1;
+  Known known_;
 };
 
 }  // namespace gpuok::detail::blas

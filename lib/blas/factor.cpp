@@ -40,7 +40,7 @@ Address use_pivots(Routine& routine, Operand& pivots, const Operand& lu) noexcep
   routine.require(pivots.rows == lu.count && (lu.count == 0 || pivots.cols == lu.rows), ErrorKind::shape_mismatch,
                   "the pivots are of %zu matrices of order %zu, but LU is %zu of order %zu", pivots.rows, pivots.cols,
                   lu.count, lu.rows);
-  return {pivots.layout.place.address};
+  return address_of(pivots);
 }
 
 Result<> report(const Site& site, const Layout& status) noexcept {
@@ -60,7 +60,7 @@ Result<> report(const Site& site, const Layout& status) noexcept {
 /// `body` declares the operands, and calls its second argument for the vector's address.
 Result<> with_status(const Site& site, const Operand& a,
                      FunctionRef<Result<>(Routine&, FunctionRef<Address()>)> body) noexcept {
-  const Held* const given = site.options.status;
+  const Held* const given = site.options.vector;
   GPUOK_LET(stream, stream_of(site.call, site.state));
   if (given == nullptr) GPUOK_TRY(device::admit_unrecordable(site.call));
   GPUOK_LET(own, given != nullptr ? Lease() : allocate(site.call, *stream, a.count, sizeof(int)));
@@ -78,28 +78,27 @@ Result<> with_status(const Site& site, const Operand& a,
       routine.require(status.layout.col_stride == 1 || a.count <= 1, ErrorKind::unsupported,
                       "status must be consecutive elements");
       written = routine.live();
-      return Address{status.layout.place.address};
+      return address_of(status);
     }));
   }
   if (given != nullptr) return written ? Result<>() : fill(site.call, *stream, status.layout, nullptr);
   return written ? report(site, status.layout) : Result<>();
 }
 
-cublasStatus_t factor(cublasHandle_t handle, Number type, const Listed& a, Address pivots, Address status) noexcept {
-  return GPUOK_TYPED(getrfBatched)(type, handle, a.rows, a.addresses, a.ld, pivots, status, a.count);
+cublasStatus_t factor(Cublas& cublas, Number type, const Listed& a, Address pivots, Address status) noexcept {
+  return GPUOK_TYPED(getrfBatched)(type, cublas, a.rows, a.addresses, a.ld, pivots, status, a.count);
 }
 
-cublasStatus_t invert(cublasHandle_t handle, Number type, const Listed& lu, Address pivots, const Listed& inverse,
+cublasStatus_t invert(Cublas& cublas, Number type, const Listed& lu, Address pivots, const Listed& inverse,
                       Address status) noexcept {
-  return GPUOK_TYPED(getriBatched)(type, handle, lu.rows, lu.addresses, lu.ld, pivots, inverse.addresses, inverse.ld,
+  return GPUOK_TYPED(getriBatched)(type, cublas, lu.rows, lu.addresses, lu.ld, pivots, inverse.addresses, inverse.ld,
                                    status, lu.count);
 }
 
-/// For the routines that name a bad argument in host memory, perhaps while they report success.
-cublasStatus_t with_verdict(FunctionRef<cublasStatus_t(int*)> vendor) noexcept {
-  int bad_argument = 0;
-  const cublasStatus_t status = vendor(&bad_argument);
-  return status == CUBLAS_STATUS_SUCCESS && bad_argument != 0 ? CUBLAS_STATUS_INVALID_VALUE : status;
+/// The status of a call that was given `routine.verdict()`.
+cublasStatus_t judged(const Routine& routine, cublasStatus_t status) noexcept {
+  const int* const bad_argument = routine.verdict();
+  return status == CUBLAS_STATUS_SUCCESS && *bad_argument != 0 ? CUBLAS_STATUS_INVALID_VALUE : status;
 }
 
 }  // namespace
@@ -109,12 +108,11 @@ Result<Pivots> getrf(const Site& site, Operand a) noexcept {
   GPUOK_LET(lease, allocate(site.call, *stream, a.count, std::min(a.rows, a.cols) * sizeof(int)));
   Pivots pivots(std::move(lease), a.count, std::min(a.rows, a.cols));
   const auto body = [&](Routine& routine, FunctionRef<Address()> status_of) {
-    Operand rows = pivots.operand();
+    Operand rows{.layout = pivots.layout(), .type = Number::i32};
     require_square(routine.writes(a, "A").writes(rows, "pivots"), a);
     const Address status = status_of();
     const Listed m = list(routine, a);
-    return routine.run(
-        [&](cublasHandle_t handle) { return factor(handle, a.type, m, {rows.layout.place.address}, status); });
+    return routine.run([&](Cublas& cublas) { return factor(cublas, a.type, m, address_of(rows), status); });
   };
   GPUOK_TRY(with_status(site, a, body));
   return pivots;
@@ -130,11 +128,9 @@ Result<> getrs(const Site& site, Operand lu, Operand pivots, Operand b) noexcept
   const cublasOperation_t op = system == System::as_factored                     ? CUBLAS_OP_N
                                : system == System::adjoint && is_complex(b.type) ? CUBLAS_OP_C
                                                                                  : CUBLAS_OP_T;
-  return routine.run([&](cublasHandle_t handle) {
-    return with_verdict([&](int* verdict) {
-      return GPUOK_TYPED(getrsBatched)(b.type, handle, op, m.rows, x.cols, m.addresses, m.ld, rows, x.addresses, x.ld,
-                                       verdict, m.count);
-    });
+  return routine.run([&](Cublas& cublas) {
+    return judged(routine, GPUOK_TYPED(getrsBatched)(b.type, cublas, op, m.rows, x.cols, m.addresses, m.ld, rows,
+                                                     x.addresses, x.ld, routine.verdict(), m.count));
   });
 }
 
@@ -144,7 +140,7 @@ Result<> getri(const Site& site, Operand lu, Operand pivots, Operand inverse) no
     routine.match(lu.count == 0 || (lu.rows == inverse.rows && lu.cols == inverse.cols), lu, inverse);
     const Address rows = use_pivots(routine, pivots, lu), status = status_of();
     const Listed m = list(routine, lu), out = list(routine, inverse, Old::ignored);
-    return routine.run([&](cublasHandle_t handle) { return invert(handle, lu.type, m, rows, out, status); });
+    return routine.run([&](Cublas& cublas) { return invert(cublas, lu.type, m, rows, out, status); });
   });
 }
 
@@ -160,13 +156,13 @@ Result<> matinv(const Site& site, Operand a, Operand inverse) noexcept {
     const Listed m = list(routine, direct ? routine.plain(a) : routine.stage(a, a.rows, a.cols), a.count);
     const Listed out = list(routine, inverse, Old::ignored);
     const Address rows{direct ? nullptr : routine.scratch(a.count, a.rows * sizeof(int))};
-    return routine.run([&](cublasHandle_t handle) {
+    return routine.run([&](Cublas& cublas) {
       if (direct) {
-        return GPUOK_TYPED(matinvBatched)(a.type, handle, m.rows, m.addresses, m.ld, out.addresses, out.ld, status,
+        return GPUOK_TYPED(matinvBatched)(a.type, cublas, m.rows, m.addresses, m.ld, out.addresses, out.ld, status,
                                           m.count);
       }
-      const cublasStatus_t factored = factor(handle, a.type, m, rows, status);
-      return factored != CUBLAS_STATUS_SUCCESS ? factored : invert(handle, a.type, m, rows, out, status);
+      const cublasStatus_t factored = factor(cublas, a.type, m, rows, status);
+      return factored != CUBLAS_STATUS_SUCCESS ? factored : invert(cublas, a.type, m, rows, out, status);
     });
   });
 }
@@ -177,11 +173,9 @@ Result<> geqrf(const Site& site, Operand a, Operand tau) noexcept {
   routine.writes(a, "A").writes(tau, "tau").match_count(tau, a);
   routine.match(a.count == 0 || tau.rows == std::min(a.rows, a.cols), a, tau);
   const Listed m = list(routine, a), t = list(routine, tau, Old::ignored);
-  return routine.run([&](cublasHandle_t handle) {
-    return with_verdict([&](int* verdict) {
-      return GPUOK_TYPED(geqrfBatched)(a.type, handle, m.rows, m.cols, m.addresses, m.ld, t.addresses, verdict,
-                                       m.count);
-    });
+  return routine.run([&](Cublas& cublas) {
+    return judged(routine, GPUOK_TYPED(geqrfBatched)(a.type, cublas, m.rows, m.cols, m.addresses, m.ld, t.addresses,
+                                                     routine.verdict(), m.count));
   });
 }
 
@@ -193,11 +187,9 @@ Result<> gels(const Site& site, Operand a, Operand b) noexcept {
                     "A is %zux%zu, but cuBLAS needs no more columns than rows", a.rows, a.cols);
     const Address status = status_of();
     const Listed m = list(routine, a), x = list(routine, b);
-    return routine.run([&](cublasHandle_t handle) {
-      return with_verdict([&](int* verdict) {
-        return GPUOK_TYPED(gelsBatched)(a.type, handle, CUBLAS_OP_N, m.rows, m.cols, x.cols, m.addresses, m.ld,
-                                        x.addresses, x.ld, verdict, status, m.count);
-      });
+    return routine.run([&](Cublas& cublas) {
+      return judged(routine, GPUOK_TYPED(gelsBatched)(a.type, cublas, CUBLAS_OP_N, m.rows, m.cols, x.cols, m.addresses,
+                                                      m.ld, x.addresses, x.ld, routine.verdict(), status, m.count));
     });
   });
 }

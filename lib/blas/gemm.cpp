@@ -22,7 +22,7 @@ bool is_wide(const Product& product) noexcept {
 std::uint32_t alignment_of(const Operand& operand) noexcept {
   auto bits = reinterpret_cast<std::uintptr_t>(operand.layout.place.address) | operand.step * operand.layout.element;
   for (std::size_t i = 1; operand.is_list() && i < operand.count; ++i) {
-    bits |= reinterpret_cast<std::uintptr_t>(operand.read_item(operand.items, i).layout.place.address);
+    bits |= reinterpret_cast<std::uintptr_t>(operand.item_place(i).address);
   }
   return blas::alignment_of(bits);
 }
@@ -30,7 +30,7 @@ std::uint32_t alignment_of(const Operand& operand) noexcept {
 /// Makes the equation one whose output is column-major, or whose bias runs down the columns as cuBLASLt's must.
 void orient(const Routine& routine, Operand& a, Operand& b, Operand& c) noexcept {
   bool turn = by_rows(c);
-  if (routine.options().bias != nullptr) {
+  if (routine.options().vector != nullptr) {
     turn = routine.options().bias_per == Per::column;
   } else if ((a.layout.conjugated || b.layout.conjugated) && fits_columns(c.layout) &&
              fits_columns(c.layout.transposed())) {
@@ -73,21 +73,22 @@ Operand check_options(Routine& routine, const Operand& a, const Operand& c) noex
   const auto is_bit = [](const Factor* factor) { return factor->is(0) || factor->is(1); };
   routine.require(c.type != Number::i32 || (is_bit(options.alpha) && is_bit(options.beta)), ErrorKind::unsupported,
                   "with an int32 output, alpha and beta must be the numbers 0 or 1");
-  if (options.bias == nullptr && options.activation == Activation::none) [[likely]]
+  if (options.vector == nullptr && options.activation == Activation::none) [[likely]]
     return {};
   routine.require(!is_complex(a.type) && a.type != Number::i8, ErrorKind::unsupported,
                   "cuBLAS has no bias or activation for %s inputs", facts(a.type).name);
-  if (options.bias == nullptr) return {};
+  if (options.vector == nullptr) return {};
   routine.require(!is_fp8(a.type) || c.type != Number::f32, ErrorKind::unsupported,
                   "cuBLAS has no float bias for fp8 inputs; a half or bfloat16 output has one");
-  const Operand bias = routine.held(*options.bias, c.type, "bias", Mode::read);
+  const Operand bias = routine.held(*options.vector, c.type, "bias", Mode::read);
   routine.match(bias.cols == (options.bias_per == Per::column ? c.cols : c.rows), bias, c);
   return transposed(bias);
 }
 
 Problem problem_of(Routine& routine, const Product& product, std::size_t count) noexcept {
+  const bool wide = is_wide(product);
   // Few classes of alignment, so that views at many offsets share a plan.
-  const auto alignment = [wide = is_wide(product)](std::uintptr_t bits) {
+  const auto alignment = [wide](std::uintptr_t bits) {
     const std::uint32_t exact = blas::alignment_of(bits);
     if (wide) return std::min(exact, 8U);  // With more, the heuristic offers only the faulty algorithm.
     return exact == 256 ? exact : std::min(exact, 16U);
@@ -115,7 +116,20 @@ Problem problem_of(Routine& routine, const Product& product, std::size_t count) 
           alignment(reinterpret_cast<std::uintptr_t>(bias.value)),
           is_half(c.type) && !reduced ? CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE : CUBLASLT_REDUCTION_SCHEME_MASK,
           reduced && is_fp8(a.type),
-          is_wide(product)};
+          wide};
+}
+
+cublasStatus_t matmul(cublasHandle_t handle, Plan* plan, const void* alpha, const void* a, const void* b,
+                      const void* beta, void* c, const void* bias, void* workspace, std::size_t workspace_bytes,
+                      cudaStream_t stream) noexcept {
+  if (bias != nullptr) {
+    const cublasStatus_t status = cublasLtMatmulDescSetAttribute(&plan->operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER,
+                                                                 static_cast<const void*>(&bias), sizeof bias);
+    if (status != CUBLAS_STATUS_SUCCESS) return status;
+  }
+  auto& [of_a, of_b, of_c] = plan->layouts;
+  return cublasLtMatmul(light(handle), &plan->operation, alpha, a, &of_a, b, &of_b, beta, c, &of_c, c, &of_c,
+                        &plan->choice.algo, workspace, workspace_bytes, stream);
 }
 
 Result<> run_planned(Routine& routine, const Product& p, std::size_t count) noexcept {
@@ -128,16 +142,11 @@ Result<> run_planned(Routine& routine, const Product& p, std::size_t count) noex
         "%ld, %ld and %ld",
         p.c.rows, p.c.cols, p.inner(), facts(p.a.type).name, facts(p.c.type).name, p.a.ld, p.b.ld, p.c.ld));
   }
-  const Call& call = routine.call();
-  const auto work = [&](Context& context, cudaStream_t stream, const Workspace& workspace) -> Result<> {
-    if (p.bias.value != nullptr) {
-      GPUOK_TRY(check(call, cublasLtMatmulDescSetAttribute(&plan->operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER, &p.bias,
-                                                           sizeof p.bias)));
-    }
-    auto& [a, b, c] = plan->layouts;
-    return check(
-        call, cublasLtMatmul(context.light(), &plan->operation, factors.alpha, p.a.data, &a, p.b.data, &b, factors.beta,
-                             p.c.data, &c, p.c.data, &c, &plan->choice.algo, workspace.data, workspace.bytes, stream));
+  const auto lasting = [](void* address) { return Address{address, Source::lasting}; };
+  const auto work = [&](Cublas& cublas, cudaStream_t stream, const Workspace& workspace) {
+    return cublas.call<matmul>(lasting(plan), factors.alpha, p.a.data, p.b.data, factors.beta, p.c.data,
+                               p.bias.value != nullptr ? p.bias : lasting(nullptr), lasting(workspace.data),
+                               workspace.bytes, lasting(stream));
   };
   return routine.run_light(plan != nullptr ? plan->choice.workspaceSize : 0, work);
 }
@@ -165,13 +174,13 @@ void refuse_wide(Routine& routine, const Product& product) noexcept {
                   "cuBLAS may get this product wrong, as rows or columns start 2 GiB or more apart; gemm does not");
 }
 
-cublasStatus_t multiply_listed(cublasHandle_t handle, const Routine& routine, const Product& p,
+cublasStatus_t multiply_listed(Cublas& cublas, const Routine& routine, const Product& p,
                                const Routine::Factors& factors, const std::array<Address, 3>& lists,
                                std::int64_t count) noexcept {
-  return cublasGemmBatchedEx_64(handle, p.a.op, p.b.op, p.c.rows, p.c.cols, p.inner(), factors.alpha, lists[0],
-                                code(p.a.type), p.a.ld, lists[1], code(p.b.type), p.b.ld, factors.beta, lists[2],
-                                code(p.c.type), p.c.ld, count,
-                                compute_type(p.a.type, p.c.type, routine.options().precision), CUBLAS_GEMM_DEFAULT);
+  return cublas.call<cublasGemmBatchedEx_64>(
+      p.a.op, p.b.op, p.c.rows, p.c.cols, p.inner(), factors.alpha, lists[0], code(p.a.type), p.a.ld, lists[1],
+      code(p.b.type), p.b.ld, factors.beta, lists[2], code(p.c.type), p.c.ld, count,
+      compute_type(p.a.type, p.c.type, routine.options().precision), CUBLAS_GEMM_DEFAULT);
 }
 
 Result<> multiply(Routine& routine, Operand& a, Operand& b, Operand& c) noexcept {
@@ -187,7 +196,7 @@ Result<> multiply(Routine& routine, Operand& a, Operand& b, Operand& c) noexcept
   const Routine::Factors factors = routine.factors();
   const std::array lists{routine.table(p.a, c.count), routine.table(p.b, c.count), routine.table(p.c, c.count)};
   return routine.run(
-      [&](cublasHandle_t handle) { return multiply_listed(handle, routine, p, factors, lists, signed_size(c.count)); });
+      [&](Cublas& cublas) { return multiply_listed(cublas, routine, p, factors, lists, signed_size(c.count)); });
 }
 
 [[gnu::flatten]] Result<> gemm(const Site& site, Operand a, Operand b, Operand c) noexcept {
@@ -203,8 +212,8 @@ Result<> gemm3m(const Site& site, Operand a, Operand b, Operand c) noexcept {
   const Product p = arrange(routine, a, b, c, {}, false);
   refuse_wide(routine, p);
   const Routine::Factors f = routine.factors();
-  return routine.run([&](cublasHandle_t handle) {
-    return family<nullptr, nullptr, cublasCgemm3m_64, cublasZgemm3m_64>(c.type, handle, p.a.op, p.b.op, p.c.rows,
+  return routine.run([&](Cublas& cublas) {
+    return family<nullptr, nullptr, cublasCgemm3m_64, cublasZgemm3m_64>(c.type, cublas, p.a.op, p.b.op, p.c.rows,
                                                                         p.c.cols, p.inner(), f.alpha, p.a.data, p.a.ld,
                                                                         p.b.data, p.b.ld, f.beta, p.c.data, p.c.ld);
   });

@@ -26,7 +26,7 @@ void refuse_wide(Routine& routine, const Product& product) noexcept;
 cublasComputeType_t compute_type(Number a, Number c, Precision precision) noexcept;
 
 /// The vendor call for `count` products like `p`, whose addresses are in the three lists.
-cublasStatus_t multiply_listed(cublasHandle_t handle, const Routine& routine, const Product& p,
+cublasStatus_t multiply_listed(Cublas& cublas, const Routine& routine, const Product& p,
                                const Routine::Factors& factors, const std::array<Address, 3>& lists,
                                std::int64_t count) noexcept;
 

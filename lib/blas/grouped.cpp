@@ -1,6 +1,4 @@
 // Products of many shapes in one call.
-#include <cstring>
-
 #include "blas/gemm.hpp"
 #include "gpuok/blas/batched.hpp"
 
@@ -23,51 +21,47 @@ bool alike(const Product& p, const Product& q) noexcept {
   return same(p.a, q.a) && same(p.b, q.b) && same(p.c, q.c);
 }
 
-/// One value of each group, as the array that cuBLAS wants.
-template <class T>
-class Column {
- public:
-  template <class Read>
-  Column(Routine& routine, const Groups& groups, const Read& read) noexcept {
-    if (!values_.resize(groups.size())) routine.keep(routine.call().no_host_memory());
-    for (std::size_t i = 0; i < values_.size(); ++i) values_[i] = read(groups[i]);
-  }
-  operator const T*() const noexcept { return values_.data(); }
-
- private:
-  core::List<T, few> values_;
-};
+/// A table holds each of these for all groups, and then the addresses of all A, B and C.
+std::array<std::int64_t, 9> fields_of(const Group& group) noexcept {
+  const Product& p = group.product;
+  return {p.a.op, p.b.op, p.c.rows, p.c.cols, p.inner(), p.a.ld, p.b.ld, p.c.ld, group.size};
+}
+constexpr std::size_t fields = std::tuple_size_v<decltype(fields_of({}))>;
 
 template <class Real>
-Result<> run_together(Routine& routine, const Groups& groups, const std::array<Address, 3>& lists) noexcept {
-  using Sizes = Column<std::int64_t>;
-  using Ops = Column<cublasOperation_t>;
-  const Options& options = routine.options();
-  const Ops op_a(routine, groups, [](const Group& g) { return g.product.a.op; });
-  const Ops op_b(routine, groups, [](const Group& g) { return g.product.b.op; });
-  const Sizes m(routine, groups, [](const Group& g) { return g.product.c.rows; });
-  const Sizes n(routine, groups, [](const Group& g) { return g.product.c.cols; });
-  const Sizes k(routine, groups, [](const Group& g) { return g.product.inner(); });
-  const Sizes lda(routine, groups, [](const Group& g) { return g.product.a.ld; });
-  const Sizes ldb(routine, groups, [](const Group& g) { return g.product.b.ld; });
-  const Sizes ldc(routine, groups, [](const Group& g) { return g.product.c.ld; });
-  const Sizes sizes(routine, groups, [](const Group& g) { return g.size; });
-  const Column<Real> alpha(routine, groups, [&](const Group&) { return static_cast<Real>(options.alpha->real); });
-  const Column<Real> beta(routine, groups, [&](const Group&) { return static_cast<Real>(options.beta->real); });
-  return routine.run([&](cublasHandle_t handle) {
-    const Number type = groups[0].product.c.type;
-    return cublasGemmGroupedBatchedEx_64(handle, op_a, op_b, m, n, k, alpha, lists[0], code(type), lda, lists[1],
-                                         code(type), ldb, beta, lists[2], code(type), ldc, signed_size(groups.size()),
-                                         sizes, compute_type(type, type, options.precision));
+cublasStatus_t multiply_together(cublasHandle_t handle, const std::int64_t* table, std::size_t groups,
+                                 const Real* alpha, const void* const* a, const void* const* b, const Real* beta,
+                                 void* const* c, cudaDataType type, cublasComputeType_t compute) noexcept {
+  core::List<cublasOperation_t, 2 * few> ops;
+  core::List<Real, 2 * few> factors;
+  if (!ops.reserve(2 * groups) || !factors.reserve(2 * groups)) return CUBLAS_STATUS_ALLOC_FAILED;
+  for (std::size_t i = 0; i < 2 * groups; ++i) {
+    ops.push_reserved(static_cast<cublasOperation_t>(table[i]));
+    factors.push_reserved(i < groups ? *alpha : *beta);
+  }
+  const auto field = [=](std::size_t index) { return table + index * groups; };
+  return cublasGemmGroupedBatchedEx_64(handle, ops.data(), &ops[groups], field(2), field(3), field(4), factors.data(),
+                                       a, type, field(5), b, type, field(6), &factors[groups], c, type, field(7),
+                                       signed_size(groups), field(8), compute);
+}
+
+Result<> run_together(Routine& routine, const Groups& groups, Address table,
+                      const std::array<Address, 3>& lists) noexcept {
+  const Routine::Factors factors = routine.factors();
+  const Number type = groups[0].product.c.type;
+  return routine.run([&](Cublas& cublas) {
+    return family<multiply_together<float>, multiply_together<double>, nullptr, nullptr>(
+        routine.options().alpha->type, cublas, table, groups.size(), factors.alpha, lists[0], lists[1], factors.beta,
+        lists[2], code(type), compute_type(type, type, routine.options().precision));
   });
 }
 
 Result<> run_in_turn(Routine& routine, const Groups& groups, std::array<Address, 3> lists) noexcept {
   const Routine::Factors factors = routine.factors();
   routine.never_repeat();
-  return routine.run([&](cublasHandle_t handle) {
+  return routine.run([&](Cublas& cublas) {
     for (const auto& [product, size] : groups) {
-      const cublasStatus_t status = multiply_listed(handle, routine, product, factors, lists, size);
+      const cublasStatus_t status = multiply_listed(cublas, routine, product, factors, lists, size);
       if (status != CUBLAS_STATUS_SUCCESS) return status;
       for (Address& list : lists) list.value = static_cast<std::byte*>(list.value) + size * signed_size(sizeof(void*));
     }
@@ -80,6 +74,7 @@ Result<> run_in_turn(Routine& routine, const Groups& groups, std::array<Address,
 Result<> gemm_grouped(const Site& site, Operand a, Operand b, Operand c) noexcept {
   Routine routine(site, Routine::Needs::much);
   a.name = "A", b.name = "B", c.name = "C";
+  for (const Operand* const batch : {&a, &b, &c}) routine.itemises(*batch);
   routine.match_count(a, c);
   routine.match_count(b, c);
   c.written = true;
@@ -91,7 +86,7 @@ Result<> gemm_grouped(const Site& site, Operand a, Operand b, Operand c) noexcep
     }
   }
   Groups groups;
-  core::List<std::array<void*, 3>, 4 * few> addresses;
+  core::List<std::array<std::int64_t, 3>, 4 * few> addresses;
   for (std::size_t i = 0; i < c.count && routine.live(); ++i) {
     Operand x = a.item(i), y = b.item(i), z = c.item(i);
     routine.require(x.cols == y.rows && x.rows == z.rows && y.cols == z.cols, ErrorKind::shape_mismatch,
@@ -102,25 +97,26 @@ Result<> gemm_grouped(const Site& site, Operand a, Operand b, Operand c) noexcep
     refuse_wide(routine, p);
     const bool joins = !groups.empty() && alike(groups.back().product, p);
     if (joins) ++groups.back().size;
-    if ((!joins && !groups.push({p, 1})) || !addresses.push({p.a.data.value, p.b.data.value, p.c.data.value})) {
+    if ((!joins && !groups.push({p, 1})) || !addresses.push({p.a.address(0), p.b.address(0), p.c.address(0)})) {
       routine.keep(site.call.no_host_memory());
     }
   }
-  if (groups.empty()) return routine.run([](cublasHandle_t) { return CUBLAS_STATUS_SUCCESS; });
+  if (groups.empty()) return routine.run([](Cublas&) { return CUBLAS_STATUS_SUCCESS; });
 
   const std::size_t count = addresses.size();
-  std::byte* const table = routine.table(3 * count, [&](std::size_t i) { return addresses[i % count][i / count]; });
+  const std::size_t head = fields * groups.size();
+  const Routine::Words table = routine.table(head + 3 * count, [&](std::size_t i) {
+    if (i < head) return fields_of(groups[i % groups.size()])[i / groups.size()];
+    return addresses[(i - head) % count][(i - head) / count];
+  });
   const auto part = [&](std::size_t i) {
-    return Address{table != nullptr ? table + i * count * sizeof(void*) : nullptr};
+    std::int64_t* const words = table.on_device;
+    return Address{words != nullptr ? words + head + i * count : nullptr, table.on_device.source};
   };
   const std::array lists{part(0), part(1), part(2)};
   // cuBLAS's own grouped routine has only real outputs of the inputs' type, and only factors on the host.
-  if (is_complex(c.type) || a.type != c.type || site.options.alpha->device.given() ||
-      site.options.beta->device.given()) {
-    return run_in_turn(routine, groups, lists);
-  }
-  return c.type == Number::f64 ? run_together<double>(routine, groups, lists)
-                               : run_together<float>(routine, groups, lists);
+  if (is_complex(c.type) || a.type != c.type || site.options.has_views()) return run_in_turn(routine, groups, lists);
+  return run_together(routine, groups, table.on_host, lists);
 }
 
 }  // namespace gpuok::detail::blas

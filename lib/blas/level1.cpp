@@ -45,10 +45,10 @@ Result<> deliver(const Site& site, const Operand& result, FunctionRef<Result<>(O
 
 /// Finishes a sum over `x`. That of nothing is 0.
 Result<> sum(Routine& routine, const Operand& x, Operand& result,
-             FunctionRef<cublasStatus_t(cublasHandle_t, Address)> vendor) noexcept {
+             FunctionRef<cublasStatus_t(Cublas&, Address)> vendor) noexcept {
   const Address to = cell(routine, result, "result", 1, Mode::write);
   if (x.empty()) routine.before({Step::Kind::zero, {to}, result.layout.element});
-  return routine.run([&](cublasHandle_t handle) { return x.empty() ? CUBLAS_STATUS_SUCCESS : vendor(handle, to); });
+  return routine.run([&](Cublas& cublas) { return x.empty() ? CUBLAS_STATUS_SUCCESS : vendor(cublas, to); });
 }
 
 /// Declares a vector of which only the magnitudes matter.
@@ -57,7 +57,7 @@ Stored magnitudes(Routine& routine, Operand& x) noexcept {
   return routine.reads(x, "x").plain(x);
 }
 
-using Search = cublasStatus_t (*)(cublasHandle_t, const Stored&, Address) noexcept;
+using Search = cublasStatus_t (*)(Cublas&, const Stored&, Address) noexcept;
 
 Result<> find(const Site& site, Operand& x, const Operand& result, Search search) noexcept {
   const bool on_host = result.layout.on_host;
@@ -66,17 +66,18 @@ Result<> find(const Site& site, Operand& x, const Operand& result, Search search
     const Stored v = magnitudes(routine, x);
     routine.require(!x.empty(), ErrorKind::invalid_argument, "x is empty, so it has no such element");
     const Address to = cell(routine, index, "result", 1, Mode::write);
-    if (on_host) return routine.run([&](cublasHandle_t handle) { return search(handle, v, to); });
+    if (on_host) return routine.run([&](Cublas& cublas) { return search(cublas, v, to); });
 
     // cuBLAS counts from 1 and has no integer arithmetic. But the bits of an index are those of a subnormal double,
     // and subnormals subtract exactly as integers do.
     std::byte* const one = routine.scratch(sizeof(double));
     routine.before({.kind = Step::Kind::store, .to = {one}, .count = 2, .words = {1, 0}});
-    return routine.run_several([&](Context& context, cudaStream_t, const Workspace&) -> Result<> {
-      const double minus = -1;
-      GPUOK_TRY(check(site.call, search(context.handle(), v, to)));
-      GPUOK_TRY(context.set(site.call, CUBLAS_POINTER_MODE_HOST));
-      return check(site.call, cublasDaxpy_64(context.handle(), 1, &minus, Address{one}, 1, to, 1));
+    return routine.run([&](Cublas& cublas) {
+      double minus = -1;
+      cublasStatus_t status = search(cublas, v, to);
+      if (status == CUBLAS_STATUS_SUCCESS) status = routine.point_to_host();
+      if (status != CUBLAS_STATUS_SUCCESS) return status;
+      return cublas.call<cublasDaxpy_64>(1, Address{&minus}, Address{one}, 1, to, 1);
     });
   };
   GPUOK_TRY(deliver(site, result, locate));
@@ -91,9 +92,10 @@ Result<> axpy(const Site& site, Operand x, Operand y) noexcept {
   routine.reads(x, "x").writes(y, "y").match_shapes(x, y);
   const Stored u = routine.plain(x), v = routine.plain(y);
   const Address alpha = routine.factors().alpha;
-  return routine.run([&](cublasHandle_t handle) {
-    if (is_standard(x.type)) return GPUOK_TYPED(axpy_v2_64)(x.type, handle, u.cols, alpha, u.data, u.ld, v.data, v.ld);
-    return cublasAxpyEx_64(handle, u.cols, alpha, wide, u.data, code(x.type), u.ld, v.data, code(x.type), v.ld, wide);
+  return routine.run([&](Cublas& cublas) {
+    if (is_standard(x.type)) return GPUOK_TYPED(axpy_v2_64)(x.type, cublas, u.cols, alpha, u.data, u.ld, v.data, v.ld);
+    return cublas.call<cublasAxpyEx_64>(u.cols, alpha, wide, u.data, code(x.type), u.ld, v.data, code(x.type), v.ld,
+                                        wide);
   });
 }
 
@@ -102,9 +104,9 @@ Result<> scal(const Site& site, Operand x) noexcept {
   if (x.layout.conjugated) routine.conjugate(x);
   const Stored u = routine.writes(x, "x").plain(x);
   const Address alpha = routine.factors().alpha;
-  return routine.run([&](cublasHandle_t handle) {
-    if (is_standard(x.type)) return GPUOK_TYPED(scal_v2_64)(x.type, handle, u.cols, alpha, u.data, u.ld);
-    return cublasScalEx_64(handle, u.cols, alpha, wide, u.data, code(x.type), u.ld, wide);
+  return routine.run([&](Cublas& cublas) {
+    if (is_standard(x.type)) return GPUOK_TYPED(scal_v2_64)(x.type, cublas, u.cols, alpha, u.data, u.ld);
+    return cublas.call<cublasScalEx_64>(u.cols, alpha, wide, u.data, code(x.type), u.ld, wide);
   });
 }
 
@@ -113,19 +115,19 @@ Result<> copy(const Site& site, Operand x, Operand y) noexcept {
   routine.reads(x, "x").writes(y, "y").match_shapes(x, y);
   if (y.layout.conjugated) routine.conjugate(x, y);
   const Stored u = routine.plain(x), v = routine.plain(y);
-  return routine.run([&](cublasHandle_t handle) {
-    if (is_standard(x.type)) return GPUOK_TYPED(copy_v2_64)(x.type, handle, u.cols, u.data, u.ld, v.data, v.ld);
-    return cublasCopyEx_64(handle, u.cols, u.data, code(x.type), u.ld, v.data, code(x.type), v.ld);
+  return routine.run([&](Cublas& cublas) {
+    if (is_standard(x.type)) return GPUOK_TYPED(copy_v2_64)(x.type, cublas, u.cols, u.data, u.ld, v.data, v.ld);
+    return cublas.call<cublasCopyEx_64>(u.cols, u.data, code(x.type), u.ld, v.data, code(x.type), v.ld);
   });
 }
 
 Result<> swap(const Site& site, Operand x, Operand y) noexcept {
   Routine routine(site);
   const Pair p = update_both(routine, x, y);
-  return routine.run([&](cublasHandle_t handle) {
+  return routine.run([&](Cublas& cublas) {
     const auto& [u, v] = p;
-    if (is_standard(x.type)) return GPUOK_TYPED(swap_v2_64)(x.type, handle, u.cols, u.data, u.ld, v.data, v.ld);
-    return cublasSwapEx_64(handle, u.cols, u.data, code(x.type), u.ld, v.data, code(x.type), v.ld);
+    if (is_standard(x.type)) return GPUOK_TYPED(swap_v2_64)(x.type, cublas, u.cols, u.data, u.ld, v.data, v.ld);
+    return cublas.call<cublasSwapEx_64>(u.cols, u.data, code(x.type), u.ld, v.data, code(x.type), v.ld);
   });
 }
 
@@ -133,12 +135,12 @@ Result<> rot(const Site& site, Operand x, Operand y) noexcept {
   Routine routine(site);
   const Pair p = update_both(routine, x, y);
   const Routine::Factors factors = routine.factors();
-  return routine.run([&](cublasHandle_t handle) {
+  return routine.run([&](Cublas& cublas) {
     const auto& [u, v] = p;
     const auto& [c, s] = factors;
-    if (is_standard(x.type)) return GPUOK_TYPED(rot_v2_64)(x.type, handle, u.cols, u.data, u.ld, v.data, v.ld, c, s);
+    if (is_standard(x.type)) return GPUOK_TYPED(rot_v2_64)(x.type, cublas, u.cols, u.data, u.ld, v.data, v.ld, c, s);
     const cudaDataType type = code(x.type);
-    return cublasRotEx_64(handle, u.cols, u.data, type, u.ld, v.data, type, v.ld, c, s, type, wide);
+    return cublas.call<cublasRotEx_64>(u.cols, u.data, type, u.ld, v.data, type, v.ld, c, s, type, wide);
   });
 }
 
@@ -146,28 +148,27 @@ Result<> rotm(const Site& site, Operand x, Operand y, Operand parameters) noexce
   Routine routine(site);
   const Pair p = update_both(routine, x, y);
   const Address h = cell(routine, parameters, "parameters", 5, Mode::read);
-  return routine.run([&](cublasHandle_t handle) {
-    return GPUOK_REAL(rotm_v2_64)(x.type, handle, p.x.cols, p.x.data, p.x.ld, p.y.data, p.y.ld, h);
+  return routine.run([&](Cublas& cublas) {
+    return GPUOK_REAL(rotm_v2_64)(x.type, cublas, p.x.cols, p.x.data, p.x.ld, p.y.data, p.y.ld, h);
   });
 }
 
 Result<> rotg(const Site& site, Operand a, Operand b, Operand c, Operand s) noexcept {
-  const auto make = [&](Address first, Address second, Address cosine, Address sine, cublasHandle_t handle) {
-    return GPUOK_TYPED(rotg_v2)(a.type, handle, first, second, cosine, sine);
+  const auto make = [&](Address first, Address second, Address cosine, Address sine, Cublas& cublas) {
+    return GPUOK_TYPED(rotg_v2)(a.type, cublas, first, second, cosine, sine);
   };
   Routine routine(site);
   if (a.layout.on_host) routine.keep(device::admit_unrecordable(site.call));
   const std::array at{cell(routine, a, "a", 1, Mode::write), cell(routine, b, "b", 1, Mode::write),
                       cell(routine, c, "c", 1, Mode::write), cell(routine, s, "s", 1, Mode::write)};
-  if (!a.layout.on_host)
-    return routine.run([&](cublasHandle_t handle) { return make(at[0], at[1], at[2], at[3], handle); });
+  if (!a.layout.on_host) return routine.run([&](Cublas& cublas) { return make(at[0], at[1], at[2], at[3], cublas); });
 
   // The caller's complex numbers may be less well aligned than cuBLAS's.
   alignas(16) std::array<Constant, 4> aligned{};
   const std::array sizes{a.layout.element, b.layout.element, c.layout.element, s.layout.element};
   for (std::size_t i = 0; i < at.size(); ++i) std::memcpy(&aligned[i], at[i].value, sizes[i]);
   GPUOK_TRY(routine.run(
-      [&](cublasHandle_t handle) { return make({&aligned[0]}, {&aligned[1]}, {&aligned[2]}, {&aligned[3]}, handle); }));
+      [&](Cublas& cublas) { return make({&aligned[0]}, {&aligned[1]}, {&aligned[2]}, {&aligned[3]}, cublas); }));
   for (std::size_t i = 0; i < at.size(); ++i) std::memcpy(at[i].value, &aligned[i], sizes[i]);
   return {};
 }
@@ -179,7 +180,7 @@ Result<> rotmg(const Site& site, Operand d1, Operand d2, Operand x1, Operand y1,
                       cell(routine, x1, "x1", 1, Mode::write), cell(routine, y1, "y1", 1, Mode::read),
                       cell(routine, parameters, "parameters", 5, Mode::write)};
   return routine.run(
-      [&](cublasHandle_t handle) { return GPUOK_REAL(rotmg_v2)(d1.type, handle, at[0], at[1], at[2], at[3], at[4]); });
+      [&](Cublas& cublas) { return GPUOK_REAL(rotmg_v2)(d1.type, cublas, at[0], at[1], at[2], at[3], at[4]); });
 }
 
 Result<> dot(const Site& site, Operand x, Operand y, Operand result) noexcept {
@@ -189,13 +190,13 @@ Result<> dot(const Site& site, Operand x, Operand y, Operand result) noexcept {
     if (!x.layout.conjugated) std::swap(x, y);  // cuBLAS can conjugate the first.
     const bool conjugate = std::exchange(x.layout.conjugated, false);
     const Stored u = routine.plain(x), v = routine.plain(y);
-    return sum(routine, x, total, [&](cublasHandle_t handle, Address to) {
+    return sum(routine, x, total, [&](Cublas& cublas, Address to) {
       if (is_half(x.type)) {
         const cudaDataType type = code(x.type);
-        return cublasDotEx_64(handle, u.cols, u.data, type, u.ld, v.data, type, v.ld, to, type, wide);
+        return cublas.call<cublasDotEx_64>(u.cols, u.data, type, u.ld, v.data, type, v.ld, to, type, wide);
       }
-      return conjugate ? GPUOK_FAMILY(dot_v2_64, dotc_v2_64)(x.type, handle, u.cols, u.data, u.ld, v.data, v.ld, to)
-                       : GPUOK_FAMILY(dot_v2_64, dotu_v2_64)(x.type, handle, u.cols, u.data, u.ld, v.data, v.ld, to);
+      return conjugate ? GPUOK_FAMILY(dot_v2_64, dotc_v2_64)(x.type, cublas, u.cols, u.data, u.ld, v.data, v.ld, to)
+                       : GPUOK_FAMILY(dot_v2_64, dotu_v2_64)(x.type, cublas, u.cols, u.data, u.ld, v.data, v.ld, to);
     });
   });
 }
@@ -210,9 +211,9 @@ Result<> nrm2(const Site& site, Operand x, Operand result) noexcept {
   return deliver(site, result, [&](Operand norm) {
     Routine routine(site);
     const Stored u = magnitudes(routine, x);
-    return sum(routine, x, norm, [&](cublasHandle_t handle, Address to) {
-      if (is_standard(x.type)) return typed(x.type, handle, u.cols, u.data, u.ld, to);
-      return cublasNrm2Ex_64(handle, u.cols, u.data, code(x.type), u.ld, to, code(x.type), wide);
+    return sum(routine, x, norm, [&](Cublas& cublas, Address to) {
+      if (is_standard(x.type)) return typed(x.type, cublas, u.cols, u.data, u.ld, to);
+      return cublas.call<cublasNrm2Ex_64>(u.cols, u.data, code(x.type), u.ld, to, code(x.type), wide);
     });
   });
 }
@@ -222,26 +223,26 @@ Result<> asum(const Site& site, Operand x, Operand result) noexcept {
   return deliver(site, result, [&](Operand total) {
     Routine routine(site);
     const Stored u = magnitudes(routine, x);
-    return sum(routine, x, total, [&](cublasHandle_t handle, Address to) {
-      if (is_standard(x.type)) return typed(x.type, handle, u.cols, u.data, u.ld, to);
-      return cublasAsumEx_64(handle, u.cols, u.data, code(x.type), u.ld, to, wide, wide);
+    return sum(routine, x, total, [&](Cublas& cublas, Address to) {
+      if (is_standard(x.type)) return typed(x.type, cublas, u.cols, u.data, u.ld, to);
+      return cublas.call<cublasAsumEx_64>(u.cols, u.data, code(x.type), u.ld, to, wide, wide);
     });
   });
 }
 
 Result<> amax(const Site& site, Operand x, Operand result) noexcept {
   static constexpr auto typed = family<cublasIsamax_64, cublasIdamax_64, cublasIcamax_64, cublasIzamax_64>;
-  return find(site, x, result, [](cublasHandle_t handle, const Stored& u, Address to) noexcept {
-    if (is_standard(u.type)) return typed(u.type, handle, u.cols, u.data, u.ld, to);
-    return cublasIamaxEx_64(handle, u.cols, u.data, code(u.type), u.ld, to);
+  return find(site, x, result, [](Cublas& cublas, const Stored& u, Address to) noexcept {
+    if (is_standard(u.type)) return typed(u.type, cublas, u.cols, u.data, u.ld, to);
+    return cublas.call<cublasIamaxEx_64>(u.cols, u.data, code(u.type), u.ld, to);
   });
 }
 
 Result<> amin(const Site& site, Operand x, Operand result) noexcept {
   static constexpr auto typed = family<cublasIsamin_64, cublasIdamin_64, cublasIcamin_64, cublasIzamin_64>;
-  return find(site, x, result, [](cublasHandle_t handle, const Stored& u, Address to) noexcept {
-    if (is_standard(u.type)) return typed(u.type, handle, u.cols, u.data, u.ld, to);
-    return cublasIaminEx_64(handle, u.cols, u.data, code(u.type), u.ld, to);
+  return find(site, x, result, [](Cublas& cublas, const Stored& u, Address to) noexcept {
+    if (is_standard(u.type)) return typed(u.type, cublas, u.cols, u.data, u.ld, to);
+    return cublas.call<cublasIaminEx_64>(u.cols, u.data, code(u.type), u.ld, to);
   });
 }
 

@@ -27,9 +27,9 @@ Result<> triangular(const Site& site, Operand& a, Operand& x) noexcept {
   Routine routine(site);
   routine.reads(a, "A").writes(x, "x").match(a.cols == x.cols, a, x);
   const Stored m = store_matrix(routine, a, x), u = routine.plain(x);
-  return routine.run([&](cublasHandle_t handle) {
+  return routine.run([&](Cublas& cublas) {
     const auto with = [&](auto typed, auto... matrix) {
-      return typed(a.type, handle, m.fill, m.op, m.diagonal, u.cols, matrix..., u.data, u.ld);
+      return typed(a.type, cublas, m.fill, m.op, m.diagonal, u.cols, matrix..., u.data, u.ld);
     };
     if (a.storage == Storage::banded) return with(Banded, bandwidth(a), m.data, m.ld);
     return a.storage == Storage::packed ? with(Packed, m.data) : with(Dense, m.data, m.ld);
@@ -46,12 +46,12 @@ Result<> gemv(const Site& site, Operand a, Operand x, Operand y) noexcept {
   if (needs_gemm(a)) return multiply(routine, a, x = transposed(x), y = transposed(y));
   const Stored m = store_matrix(routine, a, x, y), u = routine.plain(x), v = routine.plain(y, routine.old_output());
   const Routine::Factors f = routine.factors();
-  return routine.run([&](cublasHandle_t handle) {
+  return routine.run([&](Cublas& cublas) {
     const auto with = [&](auto typed, auto... shape) {
-      return typed(a.type, handle, shape..., f.alpha, m.data, m.ld, u.data, u.ld, f.beta, v.data, v.ld);
+      return typed(a.type, cublas, shape..., f.alpha, m.data, m.ld, u.data, u.ld, f.beta, v.data, v.ld);
     };
     if (a.storage == Storage::packed) {
-      return GPUOK_FAMILY(spmv_v2_64, hpmv_v2_64)(a.type, handle, m.fill, u.cols, f.alpha, m.data, u.data, u.ld, f.beta,
+      return GPUOK_FAMILY(spmv_v2_64, hpmv_v2_64)(a.type, cublas, m.fill, u.cols, f.alpha, m.data, u.data, u.ld, f.beta,
                                                   v.data, v.ld);
     }
     if (a.structure == Structure::general) {
@@ -76,14 +76,14 @@ Result<> gemv_batched(const Site& site, Operand a, Operand x, Operand y) noexcep
   const Routine::Factors f = routine.factors();
   const std::int64_t count = signed_size(y.count);
   if (!m.is_list() && !u.is_list() && !v.is_list()) {
-    return routine.run([&](cublasHandle_t handle) {
-      return GPUOK_TYPED(gemvStridedBatched_64)(a.type, handle, m.op, m.rows, m.cols, f.alpha, m.data, m.ld, m.step,
+    return routine.run([&](Cublas& cublas) {
+      return GPUOK_TYPED(gemvStridedBatched_64)(a.type, cublas, m.op, m.rows, m.cols, f.alpha, m.data, m.ld, m.step,
                                                 u.data, u.ld, u.step, f.beta, v.data, v.ld, v.step, count);
     });
   }
   const Address ms = routine.table(m, y.count), us = routine.table(u, y.count), vs = routine.table(v, y.count);
-  return routine.run([&](cublasHandle_t handle) {
-    return GPUOK_TYPED(gemvBatched_64)(a.type, handle, m.op, m.rows, m.cols, f.alpha, ms, m.ld, us, u.ld, f.beta, vs,
+  return routine.run([&](Cublas& cublas) {
+    return GPUOK_TYPED(gemvBatched_64)(a.type, cublas, m.op, m.rows, m.cols, f.alpha, ms, m.ld, us, u.ld, f.beta, vs,
                                        v.ld, count);
   });
 }
@@ -106,9 +106,9 @@ Result<> ger(const Site& site, Operand x, Operand y, Operand a) noexcept {
   const bool conjugate = std::exchange(y.layout.conjugated, false);
   const Stored u = routine.plain(x), v = routine.plain(y), m = routine.plain(a);
   const Address alpha = routine.factors().alpha;
-  return routine.run([&](cublasHandle_t handle) {
+  return routine.run([&](Cublas& cublas) {
     const auto with = [&](auto typed) {
-      return typed(a.type, handle, m.rows, m.cols, alpha, u.data, u.ld, v.data, v.ld, m.data, m.ld);
+      return typed(a.type, cublas, m.rows, m.cols, alpha, u.data, u.ld, v.data, v.ld, m.data, m.ld);
     };
     return conjugate ? with(GPUOK_FAMILY(ger_v2_64, gerc_v2_64)) : with(GPUOK_FAMILY(ger_v2_64, geru_v2_64));
   });
@@ -124,9 +124,9 @@ Result<> syr(const Site& site, Operand x, Operand a) noexcept {
   routine.reads(x, "x").writes(a, "A").match(a.rows == x.cols, a, x);
   const Stored m = store_matrix(routine, a, x), u = routine.plain(x);
   const Address alpha = routine.factors().alpha;
-  return routine.run([&](cublasHandle_t handle) {
+  return routine.run([&](Cublas& cublas) {
     const auto with = [&](auto typed, auto... ld) {
-      return typed(a.type, handle, m.fill, u.cols, alpha, u.data, u.ld, m.data, ld...);
+      return typed(a.type, cublas, m.fill, u.cols, alpha, u.data, u.ld, m.data, ld...);
     };
     if (a.storage == Storage::packed) return with(GPUOK_FAMILY(spr_v2_64, hpr_v2_64));
     return a.structure == Structure::hermitian ? with(GPUOK_FAMILY(syr_v2_64, her_v2_64), m.ld)
@@ -140,9 +140,9 @@ Result<> syr2(const Site& site, Operand x, Operand y, Operand a) noexcept {
   routine.match(a.cols == y.cols, a, y);
   const Stored m = store_matrix(routine, a, x, y), u = routine.plain(x), v = routine.plain(y);
   const Address alpha = routine.factors().alpha;
-  return routine.run([&](cublasHandle_t handle) {
+  return routine.run([&](Cublas& cublas) {
     const auto with = [&](auto typed, auto... ld) {
-      return typed(a.type, handle, m.fill, u.cols, alpha, u.data, u.ld, v.data, v.ld, m.data, ld...);
+      return typed(a.type, cublas, m.fill, u.cols, alpha, u.data, u.ld, v.data, v.ld, m.data, ld...);
     };
     if (a.storage == Storage::packed) return with(GPUOK_FAMILY(spr2_v2_64, hpr2_v2_64));
     return a.structure == Structure::hermitian ? with(GPUOK_FAMILY(syr2_v2_64, her2_v2_64), m.ld)

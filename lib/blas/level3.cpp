@@ -19,7 +19,9 @@ bool in_place(Routine& routine, Operand& input, const char* name, const Operand&
 template <auto Symmetric, auto Hermitian, bool Single>
 Result<> rank_update(const Site& site, Operand& a, Operand& b, Operand& c) noexcept {
   Routine routine(site, Routine::Needs::much);
-  routine.reads(a, "A").reads(b, "B").writes(c, "C").match_shapes(a, b);
+  routine.reads(a, "A");
+  if constexpr (!Single) routine.reads(b, "B");
+  routine.writes(c, "C").match_shapes(a, b);
   routine.match(a.rows == c.rows, a, c);
   const bool hermitian = c.structure == Structure::hermitian;
   if (c.layout.conjugated) routine.conjugate(a, b, c);
@@ -40,10 +42,10 @@ Result<> rank_update(const Site& site, Operand& a, Operand& b, Operand& c) noexc
   const auto store = [&](const Operand& x) { return turned ? routine.any(x) : routine.plain(x); };
   const Stored first = store(a), second = Single ? first : store(b), out = routine.plain(c);
   const Routine::Factors f = routine.factors();
-  return routine.run([&](cublasHandle_t handle) {
+  return routine.run([&](Cublas& cublas) {
     const auto with = [&](auto... other) {
       const auto call = [&](auto typed) {
-        return typed(c.type, handle, out.fill, first.op, out.rows, signed_size(a.cols), f.alpha, first.data, first.ld,
+        return typed(c.type, cublas, out.fill, first.op, out.rows, signed_size(a.cols), f.alpha, first.data, first.ld,
                      other..., f.beta, out.data, out.ld);
       };
       return hermitian ? call(Hermitian) : call(Symmetric);
@@ -67,9 +69,9 @@ Result<> symm(const Site& site, Operand a, Operand b, Operand c) noexcept {
   mirror_into_columns(a);
   const Stored square = routine.plain(a), other = routine.plain(b), out = routine.plain(c);
   const Routine::Factors f = routine.factors();
-  return routine.run([&](cublasHandle_t handle) {
+  return routine.run([&](Cublas& cublas) {
     const auto with = [&](auto typed) {
-      return typed(c.type, handle, side_of(left), square.fill, out.rows, out.cols, f.alpha, square.data, square.ld,
+      return typed(c.type, cublas, side_of(left), square.fill, out.rows, out.cols, f.alpha, square.data, square.ld,
                    other.data, other.ld, f.beta, out.data, out.ld);
     };
     return a.structure == Structure::hermitian ? with(GPUOK_FAMILY(symm_v2_64, hemm_v2_64))
@@ -88,8 +90,8 @@ Result<> trmm(const Site& site, Operand a, Operand b, Operand c) noexcept {
   if (straighten(routine, c, a, b)) left = !left;
   const Stored t = routine.any(triangle), out = routine.plain(c), other = same ? out : routine.plain(general);
   const Address alpha = routine.factors().alpha;
-  return routine.run([&](cublasHandle_t handle) {
-    return GPUOK_TYPED(trmm_v2_64)(c.type, handle, side_of(left), t.fill, t.op, t.diagonal, out.rows, out.cols, alpha,
+  return routine.run([&](Cublas& cublas) {
+    return GPUOK_TYPED(trmm_v2_64)(c.type, cublas, side_of(left), t.fill, t.op, t.diagonal, out.rows, out.cols, alpha,
                                    t.data, t.ld, other.data, other.ld, out.data, out.ld);
   });
 }
@@ -105,9 +107,9 @@ Result<> trsm(const Site& site, Operand a, Operand b) noexcept {
   const Stored t = routine.any(a), x = routine.plain(b);
   const Address alpha = routine.factors().alpha;
   const Address ts = batched ? routine.table(t, b.count) : t.data, xs = batched ? routine.table(x, b.count) : x.data;
-  return routine.run([&](cublasHandle_t handle) {
+  return routine.run([&](Cublas& cublas) {
     const auto with = [&](auto typed, auto... count) {
-      return typed(b.type, handle, side_of(left), t.fill, t.op, t.diagonal, x.rows, x.cols, alpha, ts, t.ld, xs, x.ld,
+      return typed(b.type, cublas, side_of(left), t.fill, t.op, t.diagonal, x.rows, x.cols, alpha, ts, t.ld, xs, x.ld,
                    count...);
     };
     return batched ? with(GPUOK_TYPED(trsmBatched_64), signed_size(b.count)) : with(GPUOK_TYPED(trsm_v2_64));
@@ -136,8 +138,8 @@ Result<> geam(const Site& site, Operand a, Operand b, Operand c) noexcept {
   straighten(routine, c, a, b);
   const Stored out = routine.plain(c), x = over_a ? out : routine.any(a), y = over_b ? out : twice ? x : routine.any(b);
   const Routine::Factors f = routine.factors();
-  return routine.run([&](cublasHandle_t handle) {
-    return GPUOK_TYPED(geam_64)(c.type, handle, x.op, y.op, out.rows, out.cols, f.alpha, x.data, x.ld, f.beta, y.data,
+  return routine.run([&](Cublas& cublas) {
+    return GPUOK_TYPED(geam_64)(c.type, cublas, x.op, y.op, out.rows, out.cols, f.alpha, x.data, x.ld, f.beta, y.data,
                                 y.ld, out.data, out.ld);
   });
 }
@@ -151,8 +153,8 @@ Result<> dgmm(const Site& site, Operand a, Operand x, Operand c) noexcept {
   if (c.layout.conjugated) x.conjugate();
   if (straighten(routine, c, a)) left = !left;
   const Stored out = routine.plain(c), m = same ? out : routine.plain(a), u = routine.plain(x);
-  return routine.run([&](cublasHandle_t handle) {
-    return GPUOK_TYPED(dgmm_64)(c.type, handle, side_of(left), out.rows, out.cols, m.data, m.ld, u.data, u.ld, out.data,
+  return routine.run([&](Cublas& cublas) {
+    return GPUOK_TYPED(dgmm_64)(c.type, cublas, side_of(left), out.rows, out.cols, m.data, m.ld, u.data, u.ld, out.data,
                                 out.ld);
   });
 }
@@ -169,9 +171,9 @@ Result<> repack(const Site& site, Operand from, Operand to) noexcept {
   const Stored source = routine.plain(from), target = routine.plain(to);
   const int n = routine.narrow(signed_size(to.rows), "the order");
   const int ld = routine.narrow(packing ? source.ld : target.ld, "the leading dimension");
-  return routine.run([&](cublasHandle_t handle) {
-    return packing ? GPUOK_TYPED(trttp)(to.type, handle, target.fill, n, source.data, ld, target.data)
-                   : GPUOK_TYPED(tpttr)(to.type, handle, target.fill, n, source.data, target.data, ld);
+  return routine.run([&](Cublas& cublas) {
+    return packing ? GPUOK_TYPED(trttp)(to.type, cublas, target.fill, n, source.data, ld, target.data)
+                   : GPUOK_TYPED(tpttr)(to.type, cublas, target.fill, n, source.data, target.data, ld);
   });
 }
 

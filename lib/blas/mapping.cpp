@@ -18,7 +18,7 @@ std::int64_t leading(const Layout& layout) noexcept {
 /// The operand where it is, or its transpose with an `op` that undoes that.
 Stored in_place(const Operand& operand, bool turned) noexcept {
   const Layout layout = turned && !operand.is_compact() ? operand.layout.transposed() : operand.layout;
-  return {{layout.place.address},
+  return {address_of(operand),
           signed_size(layout.rows),
           signed_size(layout.cols),
           leading(layout),
@@ -29,17 +29,18 @@ Stored in_place(const Operand& operand, bool turned) noexcept {
           (operand.triangle == Triangle::upper) != turned ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER,
           operand.diagonal == Diagonal::unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT,
           operand.type,
-          operand.items,
-          operand.read_item};
+          static_cast<const std::byte*>(operand.items),
+          operand.item_bytes};
 }
 
 bool may_turn(const Operand& a) noexcept { return a.is_compact() ? a.flipped : fits_columns(a.layout.transposed()); }
 
 }  // namespace
 
-void* Stored::address(std::size_t index) const noexcept {
-  if (is_list()) return read_item(items, index).layout.place.address;
-  return static_cast<std::byte*>(data.value) + index * static_cast<std::size_t>(step) * facts(type).size;
+std::int64_t Stored::address(std::size_t index) const noexcept {
+  if (is_list())
+    return reinterpret_cast<std::int64_t>(reinterpret_cast<const Place*>(items + index * item_bytes)->address);
+  return reinterpret_cast<std::int64_t>(data.value) + signed_size(index * facts(type).size) * step;
 }
 
 bool fits_columns(const Layout& layout) noexcept {
@@ -139,37 +140,44 @@ void Routine::fill_empty_product(Operand& a, Operand& b, std::size_t inner) noex
   b = {.layout = {zeros, element, inner, b.cols, 1, inner}, .type = b.type};
 }
 
-Address Routine::factor(const Factor& factor, const char* name, Constant& home) noexcept {
+Address Routine::factor(const Factor& factor, Source source) noexcept {
   if (factor.device.given()) {
-    Operand element = held(factor.device, factor.type, name, Mode::read);
+    Operand element = held(factor.device, factor.type, source == Source::alpha ? "alpha" : "beta", Mode::read);
     require_length(element, 1);
     if (conjugating_) element.conjugate();
     return plain(element).data;
   }
-  home = encode(factor.type, factor.real, conjugating_ ? -factor.imag : factor.imag);
-  if (pointers_ == CUBLAS_POINTER_MODE_HOST) [[likely]]
-    return {&home};
+  static_assert(offsetof(Factor, parts) == 0);
+  if (pointers_ == CUBLAS_POINTER_MODE_HOST && is_standard(factor.type) && !(conjugating_ && is_complex(factor.type)))
+    return {const_cast<Factor*>(&factor), source};
+  Constant& home = factors_[source == Source::alpha ? 0 : 1];
+  home = encode(factor.type, factor.real(), conjugating_ ? -factor.imag() : factor.imag());
+  if (pointers_ == CUBLAS_POINTER_MODE_HOST) return {&home};
   // One pointer mode governs both factors, so this one must join the other on the device.
   std::byte* const copy = scratch(sizeof home);
   before({.kind = Step::Kind::store, .to = {copy}, .count = core::ceil_div(facts(factor.type).size, 4), .words = home});
   return {copy};
 }
 
-Routine::Factors Routine::factors(const Factor* alpha, const Factor* beta) noexcept {
-  if (alpha->device.given() || (beta != nullptr && beta->device.given())) point_to_device();
-  return {factor(*alpha, "alpha", factors_[0]), beta != nullptr ? factor(*beta, "beta", factors_[1]) : Address()};
+Routine::Factors Routine::factors() noexcept {
+  const Options& given = options();
+  if (given.alpha_on_device || given.beta_on_device) point_to_device();
+  return {factor(*given.alpha, Source::alpha), given.beta != nullptr ? factor(*given.beta, Source::beta) : Address()};
 }
 
 Address Routine::table(const Stored& matrices, std::size_t count) noexcept {
-  return table(count, matrices.is_list() ? count : std::min<std::size_t>(count, 2),
-               [&](std::size_t index) { return matrices.address(index); });
+  const std::size_t key_length = matrices.is_list() ? count : std::min<std::size_t>(count, 2);
+  return table(count, key_length, [&](std::size_t index) { return matrices.address(index); }).on_device;
 }
 
-Address Routine::table(std::size_t count, std::size_t key_length, FunctionRef<void*(std::size_t)> address) noexcept {
+Routine::Words Routine::table(std::size_t count, std::size_t key_length,
+                              FunctionRef<std::int64_t(std::size_t)> word) noexcept {
   if (!live()) return {};
+  trail_.bits = UINTPTR_MAX;
   auto& addresses = state_->addresses;
   const auto list = [&](std::size_t length) {
-    while (addresses.size() < length && status_) add(&State::addresses, address(addresses.size()));
+    if (!addresses.reserve(length)) return keep(call().no_host_memory());
+    for (std::size_t i = addresses.size(); i < length; ++i) addresses.push_reserved(word(i));
   };
   const auto upload = [&](const Place& to) {
     list(count);
@@ -181,7 +189,7 @@ Address Routine::table(std::size_t count, std::size_t key_length, FunctionRef<vo
   if (device::activity.recording) {  // The upload is only recorded, so no later call could rely on it.
     const Place own = allocate(count, sizeof(void*));
     upload(own);
-    return {own.address};
+    return {{own.address}, {addresses.data()}};
   }
 
   list(key_length);
@@ -191,6 +199,7 @@ Address Routine::table(std::size_t count, std::size_t key_length, FunctionRef<vo
   if (table == tables.end()) {
     table = std::ranges::min_element(tables, {}, &Table::used);
     table->count = 0;
+    table->memory = {};
     if (!table->key.resize(key_length)) keep(call().no_host_memory());
     if (!status_) return {};
     std::ranges::copy(addresses, table->key.begin());
@@ -203,7 +212,7 @@ Address Routine::table(std::size_t count, std::size_t key_length, FunctionRef<vo
   }
   table->used = ++state_->clock;
   add(&State::accesses, Access{table->memory.place(), count * sizeof(void*), Mode::read, "the batch's addresses"});
-  return {table->memory.place().address};
+  return {{table->memory.place().address, Source::lasting}, {table->key.data(), Source::lasting}};
 }
 
 }  // namespace gpuok::detail::blas

@@ -11,6 +11,7 @@ sources += {
     'mapping.cpp',
     'plans.cpp',
     'routine.cpp',
+    'shortcuts.cpp',
     'staging.cpp',
     'vendor.cpp',
     'views.cpp',

@@ -109,7 +109,7 @@ Result<Plan*> Plans::find(const Call& call, device::State& device, cublasLtHandl
     if (entry.used < oldest->used) oldest = &entry;
   }
 
-  oldest->used = 0;
+  if (std::exchange(oldest->used, 0) != 0) ++evictions_;
   Plan& plan = oldest->plan;
   GPUOK_TRY(describe(call, plan, problem, bias));
   GPUOK_LET(chosen, engine::with_reclaim(call, [&] {

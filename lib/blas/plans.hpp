@@ -52,9 +52,11 @@ std::size_t workspace_limit(const device::State& device) noexcept;
 /// The plans that one handle has used most recently.
 class Plans {
  public:
-  /// Valid until the next call. Null if cuBLASLt has no algorithm for the problem.
+  /// Valid until the next eviction. Null if cuBLASLt has no algorithm for the problem.
   Result<Plan*> find(const Call& call, device::State& device, cublasLtHandle_t handle, const Problem& problem,
                      const void* bias) noexcept;
+  /// How many plans have made way for others.
+  [[nodiscard]] std::uint64_t evictions() const noexcept { return evictions_; }
 
  private:
   struct Entry {
@@ -67,6 +69,7 @@ class Plans {
 
   std::array<std::array<Entry, ways>, 1U << set_bits> sets_{};
   std::uint64_t clock_ = 0;
+  std::uint64_t evictions_ = 0;
 };
 
 }  // namespace gpuok::detail::blas

@@ -2,6 +2,7 @@
 #include "blas/routine.hpp"
 
 #include <cstdarg>
+#include <cstring>
 
 #include "core/text.hpp"
 #include "device/process.hpp"
@@ -65,6 +66,7 @@ Routine::Routine(const Site& site, Needs needs) noexcept
     return;
   state_ = site.state;
   state_->lock.lock();
+  state_->verdict = 0;
   state_->accesses.push_reserved(engine::handle_access(state_->context));
 }
 
@@ -91,7 +93,18 @@ void Routine::declare(const Operand& operand, const Access& access) noexcept {
 
 [[gnu::noinline]] void Routine::declare_list(Operand& list, Mode mode) noexcept {
   const Layout& first = list.layout;
+  if (!state_->accesses.reserve(state_->accesses.size() + list.count)) return keep(call().no_host_memory());
+  const std::size_t shape_bytes = std::min(list.item_bytes, offsetof(Operand, items)) - sizeof(Place);
   for (std::size_t i = 0; i < list.count && status_; ++i) {
+    // A view that differs from the one before only in its place needs no other check.
+    const Place& place = list.item_place(i);
+    if (i != 0 && place.slot != nullptr &&
+        (reinterpret_cast<std::uintptr_t>(place.address) & (first.element - 1)) == 0 &&
+        std::memcmp(&place + 1, &list.item_place(i - 1) + 1, shape_bytes) == 0) [[likely]] {
+      state_->accesses.push_reserved(state_->accesses.back());
+      state_->accesses.back().place = place;
+      continue;
+    }
     const Operand item = list.item(i);
     declare(item, item.layout.access(mode, list.name));
     require(item.rows == list.rows && item.cols == list.cols, ErrorKind::shape_mismatch,
@@ -111,6 +124,9 @@ void Routine::declare(const Operand& operand, const Access& access) noexcept {
   operand.name = name;
   operand.written = mode == Mode::write;
   if (operand.written && operand.empty()) idle_ = true;
+  if (!status_) [[unlikely]]
+    return *this;
+  note_use(operand, operand.is_list() || operand.layout.on_host ? Trail::untracked : state_->accesses.size());
   if (operand.is_list()) {
     declare_list(operand, mode);
   } else if (operand.storage == Storage::batched) {
@@ -121,12 +137,27 @@ void Routine::declare(const Operand& operand, const Access& access) noexcept {
   return *this;
 }
 
+void Routine::note_use(const Operand& operand, std::size_t access) noexcept {
+  if (operand.source >= Source::alpha) return;
+  Trail::Use& use = trail_.uses[static_cast<std::size_t>(operand.source)];
+  use = {use.access == Trail::undeclared ? access : Trail::repeated, operand.layout.element - 1};
+}
+
+void Routine::itemises(const Operand& list) noexcept {
+  if (list.is_list()) {
+    note_use(list, Trail::untracked);
+  } else if (list.layout.place.slot == nullptr) {
+    keep(call().moved_from(list.name));
+  }
+}
+
 Operand Routine::held(const Held& view, Number type, const char* name, Mode mode) noexcept {
   if (!view.layout()) {
     keep(Failure(view.layout().error()));
     return {};
   }
   Operand operand{.layout = *view.layout(), .type = type};
+  if (site_.arguments != nullptr) operand.source = site_.arguments->source_of(view.layout()->place);
   declare(operand, name, mode);
   return operand;
 }
@@ -193,7 +224,11 @@ std::byte* Routine::scratch(std::size_t count, std::size_t element) noexcept {
 Plan* Routine::plan(const Problem& problem, const void* bias) noexcept {
   if (!live()) return nullptr;
   Context& context = Context::of(state_->context);
-  Result<Plan*> found = context.plans.find(call(), state_->stream.get()->device(), context.light(), problem, bias);
+  trail_.bits |= 255;  // The plan depends on alignment.
+  const std::uint64_t evictions = context.plans.evictions();
+  Result<Plan*> found =
+      context.plans.find(call(), state_->stream.get()->device(), light(context.handle()), problem, bias);
+  if (context.plans.evictions() != evictions) context.shortcuts.clear();
   if (found) [[likely]]
     return *found;
   keep(Failure(std::move(found).error()));
@@ -213,12 +248,13 @@ Workspace Routine::workspace(std::size_t bytes) noexcept {
   return {lease.place().address, limit};
 }
 
-[[gnu::flatten]] Result<> Routine::submit(std::size_t workspace_bytes, bool bind, Work work) noexcept {
+[[gnu::flatten]] Result<> Routine::submit(std::size_t workspace_bytes, bool needs_settings, Work work) noexcept {
   if (!status_) [[unlikely]]
     return status_;
   const bool staged = !state_->before.empty() || !state_->after.empty();
-  bind = bind || staged;
-  const Workspace space = workspace(bind ? std::max(workspace_bytes, std::size_t{256}) : workspace_bytes);
+  needs_settings = needs_settings || staged;
+  const Settings settings{workspace(needs_settings ? std::max(workspace_bytes, std::size_t{256}) : workspace_bytes),
+                          pointers_, options().precision};
   if (!status_) [[unlikely]]
     return status_;
   const engine::Operation operation{call(), state_->stream, state_->accesses, {.once = once_}};
@@ -227,32 +263,30 @@ Workspace Routine::workspace(std::size_t bytes) noexcept {
 
   Context& context = Context::of(state_->context);
   const bool unsettled = state_->exposed || device::activity.recording;
-  return engine::submit(operation, [&](cudaStream_t stream) -> Result<> {
+  Cublas cublas(context.handle());
+  GPUOK_TRY(engine::submit(operation, [&](cudaStream_t stream) -> Result<> {
     if (unsettled) [[unlikely]]
       context.forget();
-    if (bind) GPUOK_TRY(context.bind(call(), stream, space));
+    if (needs_settings) GPUOK_TRY(check(call(), context.apply(stream, settings)));
     if (!staged) [[likely]]
-      return work(context, stream, space);
-    GPUOK_TRY(perform(call(), context, state_->before, stream));
-    GPUOK_TRY(work(context, stream, space));
-    return perform(call(), context, state_->after, stream);
-  });
+      return check(call(), work(cublas, stream, settings.workspace));
+    const device::State& device = state_->stream.get()->device();
+    GPUOK_TRY(perform(call(), device, context, state_->before, stream));
+    GPUOK_TRY(check(call(), context.set(pointers_)));
+    GPUOK_TRY(check(call(), work(cublas, stream, settings.workspace)));
+    return perform(call(), device, context, state_->after, stream);
+  }));
+  const VendorCall* const only = cublas.only_call();
+  if (site_.arguments != nullptr && only != nullptr && !staged && !unsettled && !once_ && state_->scratch.empty()) {
+    context.shortcuts.keep(*site_.arguments, trail_, *only, state_->accesses,
+                           needs_settings ? std::optional(settings) : std::nullopt);
+  }
+  return {};
 }
 
-Result<> Routine::run_light(std::size_t workspace, Work work) noexcept { return submit(workspace, false, work); }
-
-Result<> Routine::run_several(Work work) noexcept {
+Result<> Routine::run(FunctionRef<cublasStatus_t(Cublas&)> vendor) noexcept {
   return submit(static_cast<std::size_t>(needs_), true,
-                [&](Context& context, cudaStream_t stream, const Workspace& space) -> Result<> {
-                  GPUOK_TRY(context.set(call(), pointers_));
-                  GPUOK_TRY(context.set(call(), options().precision));
-                  return work(context, stream, space);
-                });
-}
-
-Result<> Routine::run(FunctionRef<cublasStatus_t(cublasHandle_t)> vendor) noexcept {
-  return run_several(
-      [&](Context& context, cudaStream_t, const Workspace&) { return check(call(), vendor(context.handle())); });
+                [&](Cublas& cublas, cudaStream_t, const Workspace&) { return vendor(cublas); });
 }
 
 }  // namespace gpuok::detail::blas

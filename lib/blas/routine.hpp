@@ -22,11 +22,11 @@ struct Stored {
   cublasFillMode_t fill = CUBLAS_FILL_MODE_UPPER;
   cublasDiagType_t diagonal = CUBLAS_DIAG_NON_UNIT;
   Number type = Number::other;
-  const void* items = nullptr;  ///< If it is a list, as in `Operand`.
-  decltype(Operand::read_item) read_item = nullptr;
+  const std::byte* items = nullptr;  ///< If it is a list, as in `Operand`.
+  std::size_t item_bytes = 0;
 
-  [[nodiscard]] bool is_list() const noexcept { return read_item != nullptr; }
-  [[nodiscard]] void* address(std::size_t index) const noexcept;
+  [[nodiscard]] bool is_list() const noexcept { return item_bytes != 0; }
+  [[nodiscard]] std::int64_t address(std::size_t index) const noexcept;
 };
 
 constexpr std::int64_t signed_size(std::size_t size) noexcept { return static_cast<std::int64_t>(size); }
@@ -82,6 +82,8 @@ class Routine {
 
   Routine& reads(Operand& operand, const char* name) noexcept { return declare(operand, name, Mode::read); }
   Routine& writes(Operand& operand, const char* name) noexcept { return declare(operand, name, Mode::write); }
+  /// For a list whose items are declared one by one.
+  void itemises(const Operand& list) noexcept;
   /// Declares a view from the options.
   Operand held(const Held& view, Number type, const char* name, Mode mode) noexcept;
 
@@ -135,8 +137,7 @@ class Routine {
     Address beta;
   };
   /// Both in host memory, or both on the device.
-  Factors factors(const Factor* alpha, const Factor* beta) noexcept;
-  Factors factors() noexcept { return factors(options().alpha, options().beta); }
+  Factors factors() noexcept;
   [[nodiscard]] cublasPointerMode_t pointers() const noexcept { return pointers_; }
   void point_to_device() noexcept { pointers_ = CUBLAS_POINTER_MODE_DEVICE; }
 
@@ -148,24 +149,34 @@ class Routine {
   void never_repeat() noexcept { once_ = true; }
   /// The addresses of `count` matrices, in device memory.
   Address table(const Stored& matrices, std::size_t count) noexcept;
-  Address table(std::size_t count, FunctionRef<void*(std::size_t)> address) noexcept {
-    return table(count, count, address);
+  /// Any `count` words that follow from the shapes and addresses of the operands.
+  struct Words {
+    Address on_device;
+    Address on_host;
+  };
+  Words table(std::size_t count, FunctionRef<std::int64_t(std::size_t)> word) noexcept {
+    return table(count, count, word);
   }
+  /// For the routines that name a bad argument in host memory, perhaps while they report success.
+  [[nodiscard]] Address verdict() const noexcept { return {&state_->verdict, Source::lasting}; }
 
   /// Null unless `live`.
   Plan* plan(const Problem& problem, const void* bias) noexcept;
 
   // Running.
 
-  /// Makes the vendor call on a handle that is ready for it.
-  Result<> run(FunctionRef<cublasStatus_t(cublasHandle_t)> vendor) noexcept;
-  /// The same for cuBLASLt, or for several calls.
-  using Work = FunctionRef<Result<>(Context&, cudaStream_t, const Workspace&)>;
-  Result<> run_light(std::size_t workspace, Work work) noexcept;
-  Result<> run_several(Work work) noexcept;
+  /// Makes the vendor call on a handle that is ready for it. If there is just one, and nothing is staged, it becomes
+  /// the shortcut for this shape, so a routine that hands cuBLAS its own operands does nothing else.
+  Result<> run(FunctionRef<cublasStatus_t(Cublas&)> vendor) noexcept;
+  /// The same for cuBLASLt, which is told its stream and workspace.
+  using Work = FunctionRef<cublasStatus_t(Cublas&, cudaStream_t, const Workspace&)>;
+  Result<> run_light(std::size_t workspace, Work work) noexcept { return submit(workspace, false, work); }
+  /// For between two vendor calls.
+  cublasStatus_t point_to_host() noexcept { return Context::of(state_->context).set(CUBLAS_POINTER_MODE_HOST); }
 
  private:
   Routine& declare(Operand& operand, const char* name, Mode mode) noexcept;
+  void note_use(const Operand& operand, std::size_t access) noexcept;
   void declare_list(Operand& list, Mode mode) noexcept;
   void declare(const Operand& operand, const Access& access) noexcept;
   template <class List, class T>
@@ -178,10 +189,10 @@ class Routine {
 
   Place allocate(std::size_t count, std::size_t element) noexcept;
   void transfer(const Operand& operand, const Step::Side& copy, std::size_t count, bool load) noexcept;
-  Address factor(const Factor& factor, const char* name, Constant& home) noexcept;
-  Address table(std::size_t count, std::size_t key_length, FunctionRef<void*(std::size_t)> address) noexcept;
+  Address factor(const Factor& factor, Source source) noexcept;
+  Words table(std::size_t count, std::size_t key_length, FunctionRef<std::int64_t(std::size_t)> word) noexcept;
   Workspace workspace(std::size_t bytes) noexcept;
-  Result<> submit(std::size_t workspace_bytes, bool bind, Work work) noexcept;
+  Result<> submit(std::size_t workspace_bytes, bool needs_settings, Work work) noexcept;
 
   const Site& site_;
   State* state_ = nullptr;  // Not null while it is locked.
@@ -192,6 +203,7 @@ class Routine {
   bool conjugating_ = false;
   cublasPointerMode_t pointers_ = CUBLAS_POINTER_MODE_HOST;
   alignas(16) std::array<Constant, 2> factors_{};
+  Trail trail_;
 };
 
 /// Conjugates and transposes the equation until its output is plain. Says whether it was transposed.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "memory/plane.hpp"
+
 namespace gpuok::detail::blas {
 namespace {
 
@@ -38,38 +40,44 @@ Result<> transform(const Call& call, const Context& context, const Step& step, c
     const auto [rows, cols] = turn ? std::pair(step.cols, step.rows) : std::pair(step.rows, step.cols);
     GPUOK_TRY(check(call, describe(from, {rows, cols, step.from.ld, step.from.step, type, 0}, count)));
     GPUOK_TRY(check(call, describe(to, {step.rows, step.cols, step.to.ld, step.to.step, type, 0}, count)));
-    GPUOK_TRY(check(call, cublasLtMatrixTransform(context.light(), &operation, one.data(), start(step.from), &from,
-                                                  zero.data(), nullptr, nullptr, start(step.to), &to, stream)));
+    GPUOK_TRY(check(call, cublasLtMatrixTransform(light(context.handle()), &operation, one.data(), start(step.from),
+                                                  &from, zero.data(), nullptr, nullptr, start(step.to), &to, stream)));
   }
   return {};
 }
 
-Result<> move(const Call& call, const Context& context, const Step& step, cudaStream_t stream) noexcept {
+Result<> move(const Call& call, const device::State& device, const Context& context, const Step& step,
+              cudaStream_t stream) noexcept {
   const bool turn = step.kind == Step::Kind::transpose;
   if (step.count != 1 || (turn && !is_standard(step.type))) return transform(call, context, step, stream);
+  if (!is_standard(step.type)) {
+    const auto plane = [&](const Step::Side& side) {
+      const auto bytes = [&](std::int64_t count) { return static_cast<std::size_t>(count) * facts(step.type).size; };
+      return memory::Plane{
+          {.address = side.data}, bytes(step.rows), static_cast<std::size_t>(step.cols), bytes(side.ld)};
+    };
+    return copy_plane(call, device, plane(step.from), plane(step.to), stream);
+  }
   const Address from{step.from.data};
   const Address to{step.to.data};
-  if (!is_standard(step.type)) {
-    const auto bytes = [&](std::int64_t count) { return static_cast<std::size_t>(count) * facts(step.type).size; };
-    return device::check(call, cudaMemcpy2DAsync(to, bytes(step.to.ld), from, bytes(step.from.ld), bytes(step.rows),
-                                                 static_cast<std::size_t>(step.cols), cudaMemcpyDefault, stream));
-  }
+  Cublas cublas(context.handle());
   if (step.rows == 1) {
-    return check(call, GPUOK_TYPED(copy_v2_64)(step.type, context.handle(), step.cols, from, turn ? 1 : step.from.ld,
-                                               to, step.to.ld));
+    return check(call,
+                 GPUOK_TYPED(copy_v2_64)(step.type, cublas, step.cols, from, turn ? 1 : step.from.ld, to, step.to.ld));
   }
   alignas(16) Constant one = encode(step.type, 1);
   alignas(16) Constant zero{};
   const cublasOperation_t op = turn ? CUBLAS_OP_T : CUBLAS_OP_N;
-  return check(call, GPUOK_TYPED(geam_64)(step.type, context.handle(), op, op, step.rows, step.cols, Address{&one},
-                                          from, step.from.ld, Address{&zero}, from, step.from.ld, to, step.to.ld));
+  return check(call, GPUOK_TYPED(geam_64)(step.type, cublas, op, op, step.rows, step.cols, Address{&one}, from,
+                                          step.from.ld, Address{&zero}, from, step.from.ld, to, step.to.ld));
 }
 
 Result<> conjugate(const Call& call, const Context& context, const Step& step) noexcept {
   const Number part = step.type == Number::c32 ? Number::f32 : Number::f64;
   alignas(16) Constant minus_one = encode(part, -1);
-  return check(call, GPUOK_REAL(scal_v2_64)(part, context.handle(), static_cast<std::int64_t>(step.count),
-                                            Address{&minus_one}, Address{step.to.data + facts(part).size}, 2));
+  Cublas cublas(context.handle());
+  return check(call, GPUOK_REAL(scal_v2_64)(part, cublas, static_cast<std::int64_t>(step.count), Address{&minus_one},
+                                            Address{step.to.data + facts(part).size}, 2));
 }
 
 /// Fills carry their value with them, so unlike a copy they neither wait nor read host memory in a replay.
@@ -82,17 +90,20 @@ Result<> store(const Call& call, const Step& step, cudaStream_t stream) noexcept
   return {};
 }
 
-Result<> perform(const Call& call, Context& context, const Step& step, cudaStream_t stream) noexcept {
+Result<> perform(const Call& call, const device::State& device, Context& context, const Step& step,
+                 cudaStream_t stream) noexcept {
   if (step.kind == Step::Kind::zero) return device::check(call, cudaMemsetAsync(step.to.data, 0, step.count, stream));
   if (step.kind == Step::Kind::store) return store(call, step, stream);
-  GPUOK_TRY(context.set(call, CUBLAS_POINTER_MODE_HOST));
-  return step.kind == Step::Kind::conjugate ? conjugate(call, context, step) : move(call, context, step, stream);
+  GPUOK_TRY(check(call, context.set(CUBLAS_POINTER_MODE_HOST)));
+  return step.kind == Step::Kind::conjugate ? conjugate(call, context, step)
+                                            : move(call, device, context, step, stream);
 }
 
 }  // namespace
 
-Result<> perform(const Call& call, Context& context, std::span<const Step> steps, cudaStream_t stream) noexcept {
-  for (const Step& step : steps) GPUOK_TRY(perform(call, context, step, stream));
+Result<> perform(const Call& call, const device::State& device, Context& context, std::span<const Step> steps,
+                 cudaStream_t stream) noexcept {
+  for (const Step& step : steps) GPUOK_TRY(perform(call, device, context, step, stream));
   return {};
 }
 

@@ -35,7 +35,8 @@ struct Step {
 };
 
 /// Queues the steps. The context is bound to the stream.
-Result<> perform(const Call& call, Context& context, std::span<const Step> steps, cudaStream_t stream) noexcept;
+Result<> perform(const Call& call, const device::State& device, Context& context, std::span<const Step> steps,
+                 cudaStream_t stream) noexcept;
 
 /// A number in one of the types that factors have.
 using Constant = std::array<std::uint32_t, 4>;

@@ -9,11 +9,12 @@
 
 namespace gpuok::detail::blas {
 
-/// The addresses of a batch's matrices in device memory, kept so that a repeated call uploads nothing.
+/// The addresses of a batch's matrices in device memory, kept so that a repeated call uploads nothing. The key stays as
+/// it is for as long as the memory lives.
 struct Table {
   Lease memory;
   /// The addresses; for a strided batch, only the first two.
-  core::List<void*, 2> key;
+  core::List<std::int64_t, 2> key;
   std::size_t count = 0;
   std::uint64_t used = 0;
 };
@@ -29,13 +30,14 @@ struct State {
   bool exposed = false;
   std::array<Table, 16> tables;
   std::uint64_t clock = 0;
+  int verdict = 0;  ///< Where some routines name a bad argument.
 
   // The running routine's lists, which are here so that they keep their capacity.
   core::List<Access, 8> accesses;
   core::List<Place, 8> scratch;
   core::List<Step, 8> before;
   core::List<Step, 4> after;
-  core::List<void*, 2> addresses;
+  core::List<std::int64_t, 2> addresses;
 };
 
 }  // namespace gpuok::detail::blas

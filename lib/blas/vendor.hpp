@@ -1,6 +1,6 @@
 #pragma once
 
-// cuBLAS's statuses and types, and the choice of a function by precision.
+// cuBLAS's statuses and types.
 
 #include <cublasLt.h>
 #include <cublas_v2.h>
@@ -8,7 +8,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 
 #include "device/status.hpp"
 #include "gpuok/blas/number.hpp"
@@ -22,6 +21,9 @@ inline Result<> check(const Call& call, cublasStatus_t status) noexcept {
     return device::vendor_failure(call, Library::cublas, statuses(), status);
   return {};
 }
+
+/// A cuBLAS handle is documented to serve as a cuBLASLt one.
+inline cublasLtHandle_t light(cublasHandle_t handle) noexcept { return reinterpret_cast<cublasLtHandle_t>(handle); }
 
 struct NumberFacts {
   cudaDataType code;
@@ -46,15 +48,6 @@ inline const NumberFacts& facts(Number type) noexcept {
 }
 inline cudaDataType code(Number type) noexcept { return facts(type).code; }
 
-/// Stands for whichever pointer a vendor function takes.
-struct Address {
-  void* value = nullptr;
-  template <class T>
-  operator T*() const noexcept {
-    return static_cast<T*>(value);
-  }
-};
-
 /// The greatest power of two, up to 256, that divides a number of bytes or an address.
 constexpr std::uint32_t alignment_of(std::uintptr_t bytes) noexcept {
   return std::uint32_t{1} << __builtin_ctzl(bytes | 256U);
@@ -62,31 +55,5 @@ constexpr std::uint32_t alignment_of(std::uintptr_t bytes) noexcept {
 inline std::uint32_t alignment_of(const void* address) noexcept {
   return alignment_of(reinterpret_cast<std::uintptr_t>(address));
 }
-
-/// One routine in float, double and the two complex types. Null stands for one that does not exist.
-template <auto S, auto D, auto C, auto Z>
-struct Family {
-  template <class... Arguments>
-  cublasStatus_t operator()(Number type, cublasHandle_t handle, Arguments... arguments) const noexcept {
-    const auto member = [&]<class Function>([[maybe_unused]] Function function) {
-      if constexpr (std::is_null_pointer_v<Function>) {
-        return CUBLAS_STATUS_NOT_SUPPORTED;
-      } else {
-        return function(handle, arguments...);
-      }
-    };
-    if (type == Number::f32) return member(S);
-    if (type == Number::f64) return member(D);
-    return type == Number::c32 ? member(C) : member(Z);
-  }
-};
-
-template <auto S, auto D, auto C, auto Z>
-inline constexpr Family<S, D, C, Z> family;
-
-/// The family whose real and complex members have these names.
-#define GPUOK_FAMILY(real, complex) family<cublasS##real, cublasD##real, cublasC##complex, cublasZ##complex>
-#define GPUOK_TYPED(name) GPUOK_FAMILY(name, name)
-#define GPUOK_REAL(name) family<cublasS##name, cublasD##name, nullptr, nullptr>
 
 }  // namespace gpuok::detail::blas

@@ -1,6 +1,9 @@
 // The shapes of banded, packed and batched views.
+#include <atomic>
+
 #include "core/size.hpp"
 #include "gpuok/blas/batch.hpp"
+#include "gpuok/blas/view_list.hpp"
 
 namespace gpuok::detail::blas {
 
@@ -41,24 +44,17 @@ Result<Operand> as_packed(const Call& call, const Operand& span, std::size_t ord
                  .cols = order};
 }
 
-Result<Operand> as_half(const Call& call, const Operand& matrix, Structure structure, Triangle triangle,
-                        Diagonal diagonal) noexcept {
-  if (matrix.rows != matrix.cols) {
-    return call.fail(ErrorKind::shape_mismatch, "the matrix is %zux%zu, which is not square", matrix.rows, matrix.cols);
-  }
-  Operand half = matrix;
-  half.structure = structure;
-  half.triangle = triangle;
-  half.diagonal = diagonal;
-  if (half.storage != Storage::banded) return half;
+Failure not_square(Call call, std::size_t rows, std::size_t cols) noexcept {
+  return call.fail(ErrorKind::shape_mismatch, "the matrix is %zux%zu, which is not square", rows, cols);
+}
 
+void keep_triangle(Operand& band) noexcept {
   // Each stored line starts with the diagonals on one side of the main one, and ends with those on the other.
-  const bool upper = triangle == Triangle::upper;
-  const std::size_t dropped = std::exchange(upper ? half.below : half.above, 0);
-  const std::size_t first = upper == half.flipped ? dropped : 0;
-  GPUOK_LET(kept, half.layout.block(call, first, 0, half.layout.rows - dropped, half.layout.cols));
-  half.layout = kept;
-  return half;
+  const bool upper = band.triangle == Triangle::upper;
+  const std::size_t dropped = std::exchange(upper ? band.below : band.above, 0);
+  Layout& lines = band.layout;
+  lines.rows -= dropped;
+  if (upper == band.flipped && !lines.empty()) lines.place = lines.place + dropped * lines.element;
 }
 
 Result<Operand> as_batch(const Call& call, const Operand& span, std::size_t count, std::size_t rows, std::size_t cols,
@@ -87,6 +83,11 @@ Result<Operand> blocks_of(const Call& call, const Operand& batch, std::size_t ro
   part.rows = rows;
   part.cols = cols;
   return part;
+}
+
+std::uint64_t new_identity() noexcept {
+  static constinit std::atomic<std::uint64_t> last{0};
+  return ++last;
 }
 
 }  // namespace gpuok::detail::blas

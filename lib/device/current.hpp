@@ -13,6 +13,12 @@ Result<> open(const Call& call, State& state) noexcept;
 /// A device for memory that belongs to none: the current one, or one that is open already, or the first.
 Result<State*> any_device(const Call& call) noexcept;
 
+/// Whether this thread has the device's context. It is false if CUDA cannot tell.
+inline bool is_current(const State& state) noexcept {
+  CUcontext current = nullptr;
+  return driver.get_context(&current) == CUDA_SUCCESS && current == state.context.load(std::memory_order_acquire);
+}
+
 /// Makes a device current until the end of the scope. It switches contexts through the driver, because going back with
 /// `cudaSetDevice` would create a context on a device that the thread never used.
 class Current {

@@ -14,7 +14,7 @@
 namespace gpuok {
 namespace device {
 
-constinit std::atomic<unsigned> conditions{0};
+constinit std::atomic<unsigned> conditions{profiled};
 constinit std::atomic<debug::TraceHandler> trace_handler{nullptr};
 constinit thread_local Activity activity;
 constinit std::atomic<void (*)(core::Text&) noexcept> describe_suspects{nullptr};

@@ -3,6 +3,8 @@
 // What holds for the whole process, or for one thread, and decides whether a call may go ahead.
 
 #include <atomic>
+#include <bit>
+#include <cstdint>
 
 #include "gpuok/core/call.hpp"
 #include "gpuok/device/debug.hpp"
@@ -15,8 +17,8 @@ namespace gpuok::device {
 
 using detail::Call;
 
-/// All clear in normal running, so that the hot paths test one word.
-enum Condition : unsigned { faulted = 1U, forked = 2U, synchronizing = 4U, tracing = 8U };
+/// All clear in normal running, so that the hot paths test one word. A profiler is assumed until none has been found.
+enum Condition : unsigned { faulted = 1U, forked = 2U, synchronizing = 4U, tracing = 8U, profiled = 16U };
 extern constinit std::atomic<unsigned> conditions;
 extern constinit std::atomic<debug::TraceHandler> trace_handler;
 
@@ -26,6 +28,8 @@ inline bool holds(unsigned any_of) noexcept { return (conditions.load(std::memor
 struct Activity {
   bool recording = false;  ///< `Graph::record`.
   bool foreign = false;    ///< The function given to `enqueue`, with its operands locked.
+
+  [[nodiscard]] bool any() const noexcept { return std::bit_cast<std::uint16_t>(*this) != 0; }
 };
 extern constinit thread_local Activity activity;
 

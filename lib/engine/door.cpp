@@ -1,8 +1,9 @@
 #include "engine/door.hpp"
 
+#include <algorithm>
+
 #include "device/current.hpp"
 #include "device/process.hpp"
-#include "engine/overlap.hpp"
 #include "engine/reclaim.hpp"
 #include "engine/trace.hpp"
 
@@ -11,36 +12,42 @@ namespace {
 
 constinit thread_local Recorder* recorder = nullptr;
 
+/// Several operands may share a ledger.
+bool try_lock(const Access& access) noexcept { return access.place.slot->ledger.lock.try_lock_or_keep(); }
+
+void unlock(std::span<const Access> operands) noexcept {
+  for (const Access& access : operands) {
+    if (core::Lock& lock = access.place.slot->ledger.lock; lock.held_here()) [[likely]]
+      lock.unlock();
+  }
+}
+
 /// Holds the ledgers of all operands. It never waits for one while it holds another, so no order is needed.
 class LockedOperands {
  public:
   explicit LockedOperands(std::span<const Access> operands) noexcept : operands_(operands) {
-    while (core::Lock* const contended = try_all()) {
-      unlock_all();
-      contended->lock();
+    for (auto busy = operands.begin(); (busy = std::ranges::find_if_not(operands, try_lock)) != operands.end();) {
+      unlock(operands);
+      busy->place.slot->ledger.lock.lock();
     }
   }
   LockedOperands(const LockedOperands&) = delete;
   LockedOperands& operator=(const LockedOperands&) = delete;
-  ~LockedOperands() { unlock_all(); }
+  ~LockedOperands() { unlock(operands_); }
 
  private:
-  core::Lock* try_all() noexcept {
-    for (const Access& access : operands_) {
-      core::Lock& lock = access.place.slot->ledger.lock;
-      if (!lock.held_here() && !lock.try_lock()) return &lock;
-    }
-    return nullptr;
-  }
-  void unlock_all() noexcept {
-    for (const Access& access : operands_) {
-      if (core::Lock& lock = access.place.slot->ledger.lock; lock.held_here()) lock.unlock();
-    }
-  }
   std::span<const Access> operands_;
 };
 
-bool live(const Access& access) noexcept { return alive(access.place) || access.place.generation == Slot::held; }
+[[gnu::cold, gnu::noinline]] bool turn_away(std::span<const Access> locked) noexcept { return unlock(locked), false; }
+
+bool live(const Slot& slot, std::uint64_t generation) noexcept {
+  if (slot.generation.load(std::memory_order_acquire) == generation) [[likely]]
+    return true;
+  return generation == Slot::held;
+}
+
+bool live(const Access& access) noexcept { return live(*access.place.slot, access.place.generation); }
 
 bool available(const Access& access) noexcept {
   const Ledger& ledger = access.place.slot->ledger;
@@ -55,56 +62,75 @@ bool available(const Access& access) noexcept {
                    access.place.slot->ledger.writer ? "write" : "read", name.text);
 }
 
-Result<> check_operands(const Operation& operation, const device::State& device) noexcept {
-  const auto& [call, stream, operands, rules] = operation;
-  for (const Access& access : operands) {
-    if (!available(access)) [[unlikely]]
-      return unavailable(call, operands, access);
-    const int home = access.place.slot->ledger.device;
-    if (home != Ledger::any_device && !device.reaches(home) && !rules.any_device) [[unlikely]] {
-      return call.fail(ErrorKind::wrong_device, "%s is on GPU %d but the stream is on GPU %d",
-                       OperandName(operands, access).text, home, device.index);
-    }
-  }
-  return rules.may_alias || operands.size() < 2 ? Result<>() : check_disjoint(call, operands);
-}
+/// What the door tracks of an operation: its operands, or the runs in a long list of them.
+struct Tracked {
+  std::span<const Access> operands;
+  bool may_overlap;
+};
 
-/// Visits what the ledgers must know, until a visit fails. A long list of operands gives one covering range for each
-/// run of them in one allocation, since a ledger looks through its uses for each.
-template <class Visit>
-Result<> for_each_use(std::span<const Access> operands, const Visit& visit) noexcept {
-  constexpr std::size_t many = 32;
-  if (operands.size() <= many) [[likely]] {
-    for (const Access& access : operands) {
-      if (access.bytes != 0) GPUOK_TRY(visit(access));
+Result<> check_operands(const Operation& operation, const Tracked& tracked, const device::State& device) noexcept {
+  const Call& call = operation.call;
+  for (const Access& access : tracked.operands) {
+    if (!available(access)) [[unlikely]]
+      return unavailable(call, tracked.operands, access);
+    const int home = access.place.slot->ledger.device;
+    if (home != Ledger::any_device && !device.reaches(home) && !operation.rules.any_device) [[unlikely]] {
+      return call.fail(ErrorKind::wrong_device, "%s is on GPU %d but the stream is on GPU %d",
+                       OperandName(tracked.operands, access).text, home, device.index);
     }
-    return {};
   }
-  while (!operands.empty()) {
-    if (const Access run = take_run(operands); run.bytes != 0) GPUOK_TRY(visit(run));
-  }
-  return {};
+  return tracked.may_overlap ? check_disjoint(call, operation.operands) : Result<>();
 }
 
 /// Sets `wants_event` if the operation should be marked at once.
-[[gnu::flatten]] Result<> pass(const Operation& operation, Timeline& stream, Work work, bool& wants_event) noexcept {
+[[gnu::flatten]] Result<> pass(const Operation& operation, const Tracked& tracked, Work work,
+                               bool& wants_event) noexcept {
   const Call& call = operation.call;
-  const LockedOperands locked(operation.operands);
-  GPUOK_TRY(check_operands(operation, stream.device()));
+  Timeline& stream = *operation.stream.get();
+  const LockedOperands locked(tracked.operands);
+  GPUOK_TRY(check_operands(operation, tracked, stream.device()));
   if (recorder != nullptr) [[unlikely]]
     return recorder->record(operation, work);
 
-  GPUOK_TRY(for_each_use(operation.operands,
-                         [&](const Access& use) { return use.place.slot->ledger.order(call, stream, use); }));
+  for (const Access& use : tracked.operands) {
+    if (use.bytes != 0) GPUOK_TRY(use.place.slot->ledger.order(call, stream, use));
+  }
   // Even a call that fails may have queued something.
   Result<> result = work(stream.native());
   const std::uint64_t count = stream.advance();
-  GPUOK_TRY(for_each_use(operation.operands, [&](const Access& use) {
-    if (use.place.slot->ledger.note(stream, count, use)) wants_event = true;
-    return Result<>();
-  }));
+  for (const Access& use : tracked.operands) {
+    if (use.bytes != 0 && use.place.slot->ledger.note(stream, count, use)) wants_event = true;
+  }
   if (result && !operation.rules.quiet) stream.remember(call, count);
   return result;
+}
+
+/// `submit_in_full`, once it is settled what to track.
+Result<> submit_tracked(const Operation& operation, const Tracked& tracked, Work work) noexcept {
+  const auto& [call, owner, operands, rules] = operation;
+  GPUOK_TRY(device::admit_outside_foreign(call));
+  GPUOK_LET(stream, timeline_of(call, owner));
+  for (const Access& access : tracked.operands) {
+    if (access.place.slot == nullptr) [[unlikely]]
+      return call.moved_from(OperandName(tracked.operands, access).text);
+  }
+  if (device::holds(device::tracing) && !rules.quiet) [[unlikely]]
+    trace(call, *stream, operands);
+
+  device::Current current;
+  GPUOK_TRY(current.select(call, stream->device()));
+  const ProfilerRange range(call.name);
+  bool wants_event = rules.bulk;
+  const auto attempt = [&] { return pass(operation, tracked, work, wants_event); };
+  GPUOK_TRY(rules.once ? attempt() : with_reclaim(call, attempt));
+  if (recorder != nullptr) [[unlikely]]
+    return {};
+
+  if (device::holds(device::synchronizing)) [[unlikely]]
+    return stream->synchronize(call);
+  // A borrowed stream may be busy with foreign work, or capturing, by the time that a late event is needed.
+  if (rules.awaited || stream->borrowed() || (wants_event && Timeline::several())) return stream->mark(call);
+  return {};
 }
 
 }  // namespace
@@ -133,31 +159,48 @@ Result<> access_on_host(const Call& call, const Access& operand, detail::Functio
   }
 }
 
-Result<> submit(const Operation& operation, Work work) noexcept {
-  const auto& [call, owner, operands, rules] = operation;
-  GPUOK_TRY(device::admit_outside_foreign(call));
-  GPUOK_LET(stream, timeline_of(call, owner));
-  for (const Access& access : operands) {
-    if (access.place.slot == nullptr) [[unlikely]]
-      return call.moved_from(OperandName(operands, access).text);
+[[gnu::flatten]] bool enter(Timeline& stream, std::span<const Access> operands, bool may_alias) noexcept {
+  if (stream.borrowed() || device::holds(~0U) || device::activity.any()) [[unlikely]]
+    return false;
+  const Access* const end = std::to_address(operands.end());
+  const Access* next = operands.data();
+  for (; next != end; ++next) {
+    if (next->place.slot == nullptr) [[unlikely]]
+      return turn_away({operands.data(), next});
+    const Slot& slot = *next->place.slot;
+    Ledger& ledger = slot.ledger;
+    if (!ledger.lock.try_lock_or_keep() || !live(slot, next->place.generation) || !ledger.settled_on(&stream) ||
+        (!may_alias && may_overlap(*next, {operands.data(), next}))) [[unlikely]] {
+      return turn_away({operands.data(), next + 1});
+    }
   }
-  if (device::holds(device::tracing) && !rules.quiet) [[unlikely]]
-    trace(call, *stream, operands);
+  return device::is_current(stream.device()) || turn_away(operands);
+}
 
-  device::Current current;
-  GPUOK_TRY(current.select(call, stream->device()));
-  const ProfilerRange range(call.name);
-  bool wants_event = rules.bulk;
-  const auto attempt = [&] { return pass(operation, *stream, work, wants_event); };
-  GPUOK_TRY(rules.once ? attempt() : with_reclaim(call, attempt));
-  if (recorder != nullptr) [[unlikely]]
-    return {};
+void leave(Timeline& stream, std::span<const Access> operands, const Call* call) noexcept {
+  const std::uint64_t count = stream.advance();
+  if (call != nullptr) [[likely]]
+    stream.remember(*call, count);
+  for (const Access& access : operands) {
+    if (access.bytes != 0) [[likely]]
+      access.place.slot->ledger.note_settled(stream, count, access);
+  }
+  unlock(operands);
+}
 
-  if (device::holds(device::synchronizing)) [[unlikely]]
-    return stream->synchronize(call);
-  // A borrowed stream may be busy with foreign work, or capturing, by the time that a late event is needed.
-  if (rules.awaited || stream->borrowed() || (wants_event && Timeline::several())) return stream->mark(call);
-  return {};
+void recover(Operation operation, Work work, Result<>& result) noexcept {
+  if (operation.rules.once || result.error().kind() != ErrorKind::out_of_memory) return;
+  operation.rules.once = true;
+  result = reclaim(operation.call).and_then([&] { return submit_in_full(operation, work); });
+}
+
+Result<> submit_in_full(const Operation& operation, Work work) noexcept {
+  const auto& [call, stream, operands, rules] = operation;
+  if (rules.may_alias || operands.size() <= few_operands) [[likely]]
+    return submit_tracked(operation, {operands, !rules.may_alias && operands.size() > 1}, work);
+  Runs runs;
+  if (!runs.gather(operands)) return call.no_host_memory();
+  return submit_tracked(operation, {runs.all(), !runs.plainly_disjoint()}, work);
 }
 
 }  // namespace gpuok::engine

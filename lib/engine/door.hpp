@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "engine/overlap.hpp"
 #include "engine/slot.hpp"
 #include "engine/timeline.hpp"
 
@@ -43,13 +44,44 @@ class Recorder {
   ~Recorder() = default;
 };
 
+/// `submit` for any operation.
+[[gnu::noinline]] Result<> submit_in_full(const Operation& operation, Work work) noexcept;
+
+/// Locks the operands if they need nothing but the vendor call, as is usual once a stream is warm: all checks pass at a
+/// glance, the device is current, and nothing has to be ordered, marked, recorded or traced. `leave` must then follow.
+[[nodiscard]] bool enter(Timeline& stream, std::span<const Access> operands, bool may_alias) noexcept;
+/// Notes the uses and unlocks the operands. `call`, unless null, becomes a suspect for later faults.
+void leave(Timeline& stream, std::span<const Access> operands, const Call* call) noexcept;
+/// Runs the operation again if `result`, from between `enter` and `leave`, is a lack of memory that may pass.
+[[gnu::cold]] void recover(Operation operation, Work work, Result<>& result) noexcept;
+
+/// What follows a successful `enter`.
+template <class Function>
+[[gnu::always_inline]] inline Result<> complete(const Operation& operation, Timeline& stream,
+                                                const Function& work) noexcept {
+  Result<> result = work(stream.native());
+  leave(stream, operation.operands, result && !operation.rules.quiet ? &operation.call : nullptr);
+  if (!result) [[unlikely]]
+    recover(operation, Function(work), result);
+  return result;
+}
+
 /// The door that every operation goes through. It checks that the operands live, are within reach, are not borrowed and
 /// do not overlap; selects the device; makes the stream wait for conflicting work; runs `work`; and notes the uses.
 ///
 /// `work` runs with the operands locked. It must not come through the door again, and should not wait for the GPU. It
 /// must queue on the stream that it is given, which in a recording is another. If it runs out of memory it is run again
 /// once the caches are empty.
-Result<> submit(const Operation& operation, Work work) noexcept;
+template <class Function>
+[[gnu::always_inline]] inline Result<> submit(const Operation& operation, const Function& work) noexcept {
+  const auto& [call, owner, operands, rules] = operation;
+  Timeline* const stream = owner.get();
+  if (stream != nullptr && !rules.bulk && !rules.awaited && (rules.may_alias || operands.size() <= few_operands) &&
+      enter(*stream, operands, rules.may_alias)) [[likely]] {
+    return complete(operation, *stream, work);
+  }
+  return submit_in_full(Operation(operation), Function(work));  // Copies, so that only this path builds them in memory.
+}
 
 /// The door for the host's own reads and writes of pinned memory: waits for the conflicting work, then runs `work`.
 Result<> access_on_host(const Call& call, const Access& operand, detail::FunctionRef<void()> work) noexcept;

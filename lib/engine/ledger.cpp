@@ -21,27 +21,50 @@ void Ledger::reset(int new_device, Timeline* new_home) noexcept {
   travelled.store(false, std::memory_order_relaxed);
   uses_.truncate(0);
   eager_ = 0;
+  settled_ = nullptr;
+}
+
+bool Ledger::come_home() noexcept {
+  if (!only_on(home)) return false;
+  travelled.store(false, std::memory_order_relaxed);
+  if (settled_ != home) settled_ = nullptr;
+  return true;
 }
 
 Result<> Ledger::order_across(const Call& call, Timeline& stream, const Access& access) noexcept {
-  travelled.store(true, std::memory_order_relaxed);
+  if (&stream != home) travelled.store(true, std::memory_order_relaxed);
   const Use next = use_of(&stream, 0, access);
   // Newest first, so that one wait covers a stream's older uses too.
   for (std::size_t i = uses_.size(); i-- > 0;) {
     const Use& use = uses_[i];
-    if (use.stream == &stream || !use.conflicts(next) || use.finished()) continue;
+    if (!use.conflicts(next) || use.stream == &stream || use.finished()) continue;
     GPUOK_LET(waited, stream.follow(call, *use.stream, use.count));
     // Memory that has crossed will cross again, and by then a late event would take in unrelated work.
     constexpr std::uint8_t eager_uses = 8;
-    if (waited) eager_ = eager_uses;
+    if (!waited) continue;
+    eager_ = eager_uses;
+    settled_ = nullptr;
   }
   return {};
 }
 
+[[gnu::noinline]] bool Ledger::note(Timeline& stream, std::uint64_t count, const Access& access) noexcept {
+  add(use_of(&stream, count, access));
+  if (eager_ != 0) {
+    --eager_;
+    return true;
+  }
+  const bool local = device == any_device || device == stream.device().index;
+  if (settled_ != &stream) settled_ = local && only_on(&stream) ? &stream : nullptr;
+  return false;
+}
+
 void Ledger::add(Use next) noexcept {
+  // Uses tend to finish in turn, so a long list is searched for finished ones only once its first is.
+  const bool tidy = uses_.size() <= 4 || uses_.size() >= std::min(uses_.capacity(), exact_uses) || uses_[0].finished();
   Use* const first = uses_.data();
-  Use* kept = first;
-  for (Use& use : uses_) {
+  Use* kept = tidy ? first : std::ranges::find_if(uses_, [&next](const Use& use) { return use.meets(next); });
+  for (Use& use : std::span(kept, uses_.end())) {
     // Whoever conflicts with a covered use also conflicts with the new one, which is ordered after it.
     const bool covered = next.begin <= use.begin && use.end <= next.end;
     if ((covered && (next.write || (!use.write && use.stream == next.stream))) || use.finished()) continue;
@@ -56,7 +79,7 @@ void Ledger::add(Use next) noexcept {
 }
 
 // A merged use conflicts with all that its parts did, so no hazard is lost. If the stream has no use to merge, this is
-// its first note since `order` reserved a place.
+// its first note since `order` reserved a place, or the memory is settled on it and the list is now empty.
 void Ledger::make_room(Use& use) noexcept {
   const auto mine = [&use](const Use& other) { return other.stream == use.stream; };
   Use* const oldest = std::ranges::find_if(uses_, mine);

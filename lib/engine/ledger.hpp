@@ -37,27 +37,34 @@ class Ledger {
   /// Forgets all, for new memory.
   void reset(int new_device, Timeline* new_home) noexcept;
 
+  /// Whether the stream may use the memory with no further look: it can reach it, it has all unfinished uses, nobody is
+  /// likely to wait for the next, and the host holds no guard.
+  [[nodiscard]] bool settled_on(const Timeline* stream) const noexcept {
+    return settled_ == stream && (readers | std::uint32_t{writer}) == 0;
+  }
+  /// Clears `travelled` if the home stream has all unfinished uses, and says whether it has.
+  bool come_home() noexcept;
+
   /// Makes `stream` wait for the uses that conflict with `access`, and makes room to note it.
   Result<> order(const Call& call, Timeline& stream, const Access& access) noexcept {
     if (!uses_.reserve(uses_.size() + 1)) [[unlikely]]
       return call.no_host_memory();
-    if (&stream == home && !travelled.load(std::memory_order_relaxed)) [[likely]]
-      return {};
+    if (settled_ == &stream) return {};
     return order_across(call, stream, access);
   }
 
   /// Notes an access that was ordered and is now queued. Says whether another stream is likely to wait for it soon.
-  bool note(Timeline& stream, std::uint64_t count, const Access& access) noexcept {
+  bool note(Timeline& stream, std::uint64_t count, const Access& access) noexcept;
+  /// The same for memory that is `settled_on` the stream, which needs no `order`.
+  void note_settled(Timeline& stream, std::uint64_t count, const Access& access) noexcept {
     const Use next = use_of(&stream, count, access);
-    if (!uses_.empty() && uses_.back().repeated_by(next)) {
-      uses_.back().count = count;
-      uses_.back().followed = false;
-    } else {
-      add(next);
+    for (Use* use = uses_.end(); use != uses_.begin();) {
+      if (!(--use)->repeated_by(next)) continue;
+      use->count = count;
+      use->followed = false;
+      return;
     }
-    if (eager_ == 0) return false;
-    --eager_;
-    return true;
+    note(stream, count, access);
   }
 
   /// Whether all unfinished uses, if any, are on that stream.
@@ -91,11 +98,10 @@ class Ledger {
     bool followed;  // A later use on another stream is ordered after this one.
 
     [[nodiscard]] bool finished() const noexcept { return stream->finished(count); }
-    [[nodiscard]] bool conflicts(const Use& other) const noexcept {
-      return (write || other.write) && begin < other.end && other.begin < end;
-    }
+    [[nodiscard]] bool meets(const Use& other) const noexcept { return begin < other.end && other.begin < end; }
+    [[nodiscard]] bool conflicts(const Use& other) const noexcept { return meets(other) && (write || other.write); }
     [[nodiscard]] bool repeated_by(const Use& next) const noexcept {
-      return stream == next.stream && begin == next.begin && end == next.end && write == next.write;
+      return begin == next.begin && end == next.end && write == next.write && stream == next.stream;
     }
     void absorb(const Use& older) noexcept;
   };
@@ -112,8 +118,9 @@ class Ledger {
   /// `last_conflict` for all of the memory. Takes the lock.
   Moment blocker(Mode mode) noexcept;
 
-  core::List<Use, 4> uses_;  // Oldest first.
-  std::uint8_t eager_ = 0;   // How many more uses get an event at once.
+  std::uint8_t eager_ = 0;  // How many more uses get an event at once.
+  const Timeline* settled_ = nullptr;
+  core::List<Use, 4> uses_;  // In the order in which they were first noted.
 };
 
 }  // namespace gpuok::engine

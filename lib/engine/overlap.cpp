@@ -4,21 +4,12 @@
 #include <cstdint>
 #include <cstdio>
 
-#include "core/list.hpp"
-
 namespace gpuok::engine {
 
 using detail::Access;
 using detail::Call;
 
 namespace {
-
-std::uintptr_t begin_of(const Access& access) noexcept {
-  return reinterpret_cast<std::uintptr_t>(access.place.address);
-}
-std::uintptr_t end_of(const Access& access) noexcept { return begin_of(access) + access.bytes; }
-bool meet(const Access& a, const Access& b) noexcept { return begin_of(a) < end_of(b) && begin_of(b) < end_of(a); }
-bool written(const Access& access) noexcept { return access.mode == detail::Mode::write; }
 
 bool touches(const Access& access, std::uintptr_t begin, std::uintptr_t end) noexcept {
   begin = std::max(begin, begin_of(access));
@@ -80,22 +71,33 @@ bool overlaps(const Access& a, const Access& b) noexcept {
   return false;
 }
 
-Access take_run(std::span<const Access>& operands) noexcept {
-  Access run = operands.front();
-  run.pitch = 0;
-  for (; !operands.empty(); operands = operands.subspan(1)) {
-    const Access& next = operands.front();
-    if (next.place.slot != run.place.slot || next.mode != run.mode) break;
-    const std::uintptr_t end = std::max(end_of(run), end_of(next));
-    run.place.address = std::min(run.place.address, next.place.address);
+bool Runs::gather(std::span<const Access> operands) noexcept {
+  for (auto next = operands.begin(); next != operands.end();) {
+    Access run = *next;
+    std::uintptr_t end = end_of(run);
+    const auto joins = [&run](const Access& other) {
+      return other.place.slot == run.place.slot && other.place.generation == run.place.generation &&
+             other.mode == run.mode;
+    };
+    for (++next; next != operands.end() && joins(*next); ++next) {
+      if (begin_of(*next) < end && written(run)) outputs_rise_ = false;
+      end = std::max(end, end_of(*next));
+      run.place.address = std::min(run.place.address, next->place.address);
+    }
     run.bytes = end - begin_of(run);
+    run.pitch = 0;
+    if (!runs_.push(run)) return false;
   }
-  return run;
+  return true;
+}
+
+bool Runs::plainly_disjoint() const noexcept {
+  const auto meets_earlier = [this](const Access& run) { return may_overlap(run, {runs_.data(), &run}); };
+  return outputs_rise_ && runs_.size() <= few_operands && std::ranges::none_of(runs_, meets_earlier);
 }
 
 Result<> check_disjoint(const Call& call, std::span<const Access> operands) noexcept {
-  constexpr std::size_t few = 12;
-  if (operands.size() > few) return check_sorted(call, operands);
+  if (operands.size() > few_operands) return check_sorted(call, operands);
   for (const Access& output : operands) {
     if (!written(output)) continue;
     for (const Access& other : operands) {

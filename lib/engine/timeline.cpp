@@ -80,16 +80,6 @@ Result<> Timeline::synchronize(const Call& call) noexcept {
   return {};
 }
 
-void Timeline::remember(const Call& call, std::uint64_t count) noexcept {
-  // Two threads may take the same place, which costs a suspect and saves every operation an atomic instruction.
-  const std::size_t place = remembered_.load(std::memory_order_relaxed);
-  remembered_.store(place + 1, std::memory_order_relaxed);
-  Memory& memory = history_[place % history_length];
-  memory.name.store(call.name, std::memory_order_relaxed);
-  memory.where.store(call.where, std::memory_order_relaxed);
-  memory.count.store(count, std::memory_order_release);
-}
-
 void Timeline::describe_unfinished(core::Text& text) const noexcept {
   const std::size_t end = remembered_.load(std::memory_order_relaxed);
   const std::size_t start = end - std::min(end, history_length);

@@ -80,7 +80,15 @@ class Timeline {
   Result<> synchronize(const Call& call) noexcept;
 
   /// Keeps the last few operations, to name them after a fault.
-  void remember(const Call& call, std::uint64_t count) noexcept;
+  void remember(const Call& call, std::uint64_t count) noexcept {
+    // Two threads may take the same place, which costs a suspect and saves every operation an atomic instruction.
+    const std::size_t place = remembered_.load(std::memory_order_relaxed);
+    remembered_.store(place + 1, std::memory_order_relaxed);
+    Memory& memory = history_[place % history_length];
+    memory.name.store(call.name, std::memory_order_relaxed);
+    memory.where.store(call.where, std::memory_order_relaxed);
+    memory.count.store(count, std::memory_order_release);
+  }
   void describe_unfinished(core::Text& text) const noexcept;
 
   std::atomic<Attachment*> attachment{nullptr};

@@ -36,8 +36,12 @@ void trace(const Call& call, const Timeline& stream, std::span<const detail::Acc
 }
 
 ProfilerRange::ProfilerRange(const char* name) noexcept {
-  if (domain() == nullptr) [[likely]]
+  if (!device::holds(device::profiled)) [[likely]]
     return;
+  if (domain() == nullptr) {
+    device::conditions.fetch_and(~device::profiled);
+    return;
+  }
   nvtxEventAttributes_t attributes{};
   attributes.version = NVTX_VERSION;
   attributes.size = NVTX_EVENT_ATTRIB_STRUCT_SIZE;

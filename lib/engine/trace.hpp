@@ -11,7 +11,7 @@ namespace gpuok::engine {
 /// Gives the user's trace handler a line.
 [[gnu::cold]] void trace(const Call& call, const Timeline& stream, std::span<const detail::Access> operands) noexcept;
 
-/// An NVTX range in the domain "gpuok". With no profiler attached it costs a test of a pointer.
+/// An NVTX range in the domain "gpuok". With no profiler attached it costs a test of a bit.
 class ProfilerRange {
  public:
   explicit ProfilerRange(const char* name) noexcept;

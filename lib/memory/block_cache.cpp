@@ -74,8 +74,7 @@ Result<detail::Lease> BlockCache::allocate(const Call& call, Timeline& stream, s
 // Reusing a block that another stream still works on would be safe, but would chain the two streams together.
 bool BlockCache::came_home(Slot& slot) const noexcept {
   if (!slot.ledger.lock.try_lock()) return false;
-  const bool home = slot.ledger.only_on(&stream_);
-  if (home) slot.ledger.travelled.store(false, std::memory_order_relaxed);
+  const bool home = slot.ledger.come_home();
   slot.ledger.lock.unlock();
   return home;
 }

@@ -9,6 +9,7 @@ suites += {
       'level3.cpp',
       'reference.cpp',
       'sample.cpp',
+      'shortcuts.cpp',
       'trial.cpp',
     ),
     'sim_sources': files('simulated.cpp'),

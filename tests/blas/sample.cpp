@@ -26,7 +26,7 @@ void encode(Number type, std::byte* bytes, size_t index, Z value) {
 
 }  // namespace
 
-Sample::Sample(const Stream& stream, Random& random, const Form& form)
+Sample::Sample(const Stream& stream, Random& random, Random& values, const Form& form)
     : stream_(stream), form_(form), values_(form.count), expected_(form.count) {
   const auto one_in = [&](unsigned n) { return !form.plain && random() % n == 0; };
   const auto slack = [&] { return one_in(4) ? 1 + random() % 3 : 0; };
@@ -56,7 +56,7 @@ Sample::Sample(const Stream& stream, Random& random, const Form& form)
   const double range = form.type == Number::i8 || form.type == Number::i32 ? 9 : 1;
   std::uniform_real_distribution<double> uniform(-range, range);
   for (size_t index = 0; index < form.count; ++index) {
-    set(tabulate(form.rows, form.cols, [&](size_t, size_t) { return Z{uniform(random), uniform(random)}; }), index);
+    set(tabulate(form.rows, form.cols, [&](size_t, size_t) { return Z{uniform(values), uniform(values)}; }), index);
   }
   All::visit(form.type, [&]<class T>() { make_views<T>(); });
 }

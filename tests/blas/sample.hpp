@@ -67,7 +67,7 @@ struct Form {
 
 class Sample {
  public:
-  Sample(const gpuok::Stream& stream, Random& random, const Form& form);
+  Sample(const gpuok::Stream& stream, Random& random, Random& values, const Form& form);
 
   /// The whole matrix that the view stands for, as it was last set.
   const Mat& operator[](std::size_t index) const { return values_[index]; }

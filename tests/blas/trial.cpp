@@ -12,8 +12,8 @@ double tolerance_of(Number type) {
   return type == Number::f16 ? 2e-3 : type == Number::bf16 ? 1.6e-2 : 2e-5;
 }
 
-Trial::Trial(const Stream& on, const Blas& with, Number element, unsigned seed)
-    : stream(on), blas(with), type(element), tolerance(tolerance_of(element)), random_(seed) {
+Trial::Trial(const Stream& on, const Blas& with, Number element, unsigned seed, unsigned values_seed)
+    : stream(on), blas(with), type(element), tolerance(tolerance_of(element)), random_(seed), values_(values_seed) {
   random_.discard(2);
 }
 
@@ -70,10 +70,14 @@ void run_trials(const std::vector<Number>& types, const std::function<void(Trial
   for (const Number type : types) {
     for (unsigned round = 1; round <= trials; ++round) {
       const unsigned seed = round * 16 + static_cast<unsigned>(type);
-      Trial trial(stream, blas, type, seed * 2654435761U);
-      INFO("type ", static_cast<int>(type), ", round ", round, trial.describe());
-      body(trial);
-      if (!trial.verify()) break;
+      // A shape's third call takes its shortcut, if it has one, with other values in other memory.
+      std::deque<Trial> alike;
+      while (alike.size() < (round % 4 == 0 ? 3 : 1)) {
+        Trial& trial = alike.emplace_back(stream, blas, type, seed * 2654435761U, (3 * seed + alike.size()) * 40503U);
+        INFO("type ", static_cast<int>(type), ", round ", round, ", call ", alike.size(), trial.describe());
+        body(trial);
+        if (!trial.verify()) return;
+      }
     }
   }
 }

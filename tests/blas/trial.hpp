@@ -41,14 +41,15 @@ struct As {
 
 class Trial {
  public:
-  Trial(const gpuok::Stream& on, const gpuok::Blas& with, Number element, unsigned seed);
+  /// `seed` decides the shapes, the layouts and the options.
+  Trial(const gpuok::Stream& on, const gpuok::Blas& with, Number element, unsigned seed, unsigned values_seed);
 
   bool one_in(unsigned n) { return random_() % n == 0; }
   /// Often 1 or a multiple of 16, and sometimes 0.
   std::size_t size();
   std::size_t positive_size();
 
-  Sample& sample(const Form& form) { return samples_.emplace_back(stream, random_, form); }
+  Sample& sample(const Form& form) { return samples_.emplace_back(stream, random_, values_, form); }
   Sample& matrix(std::size_t rows, std::size_t cols) { return sample({type, rows, cols}); }
   Sample& vector(std::size_t length) { return matrix(length, 1); }
   Sample& span(std::size_t length, Number element) {
@@ -82,6 +83,7 @@ class Trial {
 
  private:
   Random random_;
+  Random values_;
   std::deque<Sample> samples_;
 };
 

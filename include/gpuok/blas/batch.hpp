@@ -13,8 +13,8 @@ Result<Operand> blocks_of(const Call& call, const Operand& batch, std::size_t ro
 
 }  // namespace detail::blas
 
-/// Evenly spaced matrices of one shape and layout; `const T` is read-only. The batched routines take one of these, or
-/// any contiguous range of views.
+/// Evenly spaced matrices of one shape and layout; `const T` is read-only. The batched routines take one of these, a
+/// `ViewList`, or any contiguous range of views.
 template <class T>
 class MatrixBatch {
  public:
@@ -71,7 +71,7 @@ auto col_major_batch(X&& source, std::size_t count, std::size_t rows, std::size_
                                                          detail::blas::as_batch, count, rows, cols, false);
 }
 
-/// A `MatrixBatch`, or a contiguous range of `MatrixView`s.
+/// A `MatrixBatch`, or a `ViewList` or contiguous range of `MatrixView`s.
 template <class X>
 concept BatchOperand = detail::blas::is<X, Structure::general, Storage::batched>;
 

@@ -2,6 +2,7 @@
 
 #include "gpuok/blas/batch.hpp"
 #include "gpuok/blas/level3.hpp"
+#include "gpuok/blas/view_list.hpp"
 #include "gpuok/runtime/stream.hpp"
 
 namespace gpuok {
@@ -18,8 +19,8 @@ class Pivots {
   /// Drops the memory as the destructor would, without waiting, and returns any error.
   Result<> close(Where where = Where::current()) noexcept { return lease_.close({"close", where}); }
 
-  [[nodiscard]] detail::blas::Operand operand() const noexcept {
-    return {.layout = {lease_.place(), sizeof(int), count_, order_, order_, 1}, .type = detail::blas::Number::i32};
+  [[nodiscard]] detail::Layout layout() const noexcept {
+    return {lease_.place(), sizeof(int), count_, order_, order_, 1};
   }
 
  private:
@@ -48,9 +49,9 @@ concept BatchOrMatrix = BatchOperand<X> || MatrixOperand<X>;
 template <class X>
 concept VectorBatch = MatrixOperand<X> || (Of<X>::is_vector && Of<X>::storage == Storage::batched);
 
-/// The routines of `Blas` on many small problems at once. A batch is a `MatrixBatch` or a contiguous range of views; a
-/// batch of vectors is the rows of a matrix, or such a range. Where a routine finds a singular matrix it has still
-/// overwritten its outputs, and those of the other matrices are right.
+/// The routines of `Blas` on many small problems at once. A batch is a `MatrixBatch`, a `ViewList` or a contiguous
+/// range of views; a batch of vectors is the rows of a matrix, or such a list or range. Where a routine finds a
+/// singular matrix it has still overwritten its outputs, and those of the other matrices are right.
 class Batched : public Level3 {
  public:
   using Level3::Level3;
@@ -61,21 +62,21 @@ class Batched : public Level3 {
   Result<> gemm_batched(A&& a, B&& b, C&& c, const GemmOptions<Value<C>>& options = {},
                         Where where = Where::current()) const noexcept {
     static_assert(check_gemm<A, B, C>());
-    return run("gemm_batched", where, options, blas::gemm, a, b, c);
+    return run<blas::gemm>("gemm_batched", where, options, a, b, c);
   }
   /// The same for ranges whose matrices differ in shape. It is fastest if those of one shape and layout are adjacent.
   template <BatchOrMatrix A, BatchOrMatrix B, BatchOperand C>
   Result<> gemm_grouped(A&& a, B&& b, C&& c, const ProductOptions<FactorOf<Value<C>>>& options = {},
                         Where where = Where::current()) const noexcept {
     static_assert(check_gemv<A, B, C>() && check_product<A, B, C>());
-    return run("gemm_grouped", where, options, blas::gemm_grouped, a, b, c);
+    return run<blas::gemm_grouped>("gemm_grouped", where, options, a, b, c);
   }
   /// `gemv` for each vector of y. A may be a single matrix.
   template <BatchOrMatrix A, VectorBatch X, VectorBatch Y>
   Result<> gemv_batched(A&& a, X&& x, Y&& y, const ProductOptions<FactorOf<Value<Y>>>& options = {},
                         Where where = Where::current()) const noexcept {
     static_assert(check_gemv<A, X, Y>());
-    return run("gemv_batched", where, options, blas::gemv_batched, a, x, y);
+    return run<blas::gemv_batched>("gemv_batched", where, options, a, x, y);
   }
   /// `trsm` for each matrix of B. A is `triangular` of a batch or of one matrix, or a range of triangular views.
   template <class A, BatchOperand B>
@@ -83,7 +84,7 @@ class Batched : public Level3 {
                         Where where = Where::current()) const noexcept {
     constexpr Storage storage = Of<A>::storage == Storage::dense ? Storage::dense : Storage::batched;
     static_assert(check_kind<A, Structure::triangular, storage>() && check_types<Types::standard, B, A>());
-    return run("trsm_batched", where, options, blas::trsm, a, b);
+    return run<blas::trsm>("trsm_batched", where, options, a, b);
   }
 
   /// Replaces each square A with L and U, such that P × A = L × U and L has a unit diagonal.
@@ -91,35 +92,37 @@ class Batched : public Level3 {
   Result<Pivots> getrf_batched(A&& a, const FactorOptions& options = {},
                                Where where = Where::current()) const noexcept {
     static_assert(check_types<Types::standard, A>());
-    return run("getrf_batched", where, options, blas::getrf, a);
+    return run<blas::getrf>("getrf_batched", where, options, a);
   }
   /// B = A⁻¹ × B, from what `getrf_batched` made of A.
   template <BatchOperand A, BatchOperand B>
   Result<> getrs_batched(A&& lu, const Pivots& pivots, B&& b, const SystemOptions& options = {},
                          Where where = Where::current()) const noexcept {
     static_assert(check_types<Types::standard, B, A>());
-    return run("getrs_batched", where, options, blas::getrs, lu, pivots, b);
+    const MatrixView<const int> rows(pivots.layout());
+    return run<blas::getrs>("getrs_batched", where, options, lu, rows, b);
   }
   /// The inverse of each A, from what `getrf_batched` made of it.
   template <BatchOperand A, BatchOperand C>
   Result<> getri_batched(A&& lu, const Pivots& pivots, C&& inverse, const FactorOptions& options = {},
                          Where where = Where::current()) const noexcept {
     static_assert(check_types<Types::standard, C, A>() && check_same_shape<A, C>());
-    return run("getri_batched", where, options, blas::getri, lu, pivots, inverse);
+    const MatrixView<const int> rows(pivots.layout());
+    return run<blas::getri>("getri_batched", where, options, lu, rows, inverse);
   }
   /// The inverse of each A, which is left as it is.
   template <BatchOperand A, BatchOperand C>
   Result<> matinv_batched(A&& a, C&& inverse, const FactorOptions& options = {},
                           Where where = Where::current()) const noexcept {
     static_assert(check_types<Types::standard, C, A>() && check_same_shape<A, C>());
-    return run("matinv_batched", where, options, blas::matinv, a, inverse);
+    return run<blas::matinv>("matinv_batched", where, options, a, inverse);
   }
   /// Replaces each A with R and, under it, the Householder vectors of Q, as in LAPACK. Each vector of tau gets their
   /// factors, as many as the lesser extent of A.
   template <BatchOperand A, VectorBatch T>
   Result<> geqrf_batched(A&& a, T&& tau, Where where = Where::current()) const noexcept {
     static_assert(check_types<Types::standard, A, T>() && check_types<Types::standard, T>());
-    return run("geqrf_batched", where, {}, blas::geqrf, a, tau);
+    return run<blas::geqrf>("geqrf_batched", where, {}, a, tau);
   }
   /// Puts the X that minimises ‖A × X − B‖ in the first rows of each B, and overwrites the rest and A. An A with more
   /// columns than rows is `unsupported`, and one without full rank is singular.
@@ -127,13 +130,13 @@ class Batched : public Level3 {
   Result<> gels_batched(A&& a, B&& b, const FactorOptions& options = {},
                         Where where = Where::current()) const noexcept {
     static_assert(check_types<Types::standard, B, A>() && check_types<Types::standard, A>());
-    return run("gels_batched", where, options, blas::gels, a, b);
+    return run<blas::gels>("gels_batched", where, options, a, b);
   }
   /// Waits for a `FactorOptions::status`, and fails with `singular`, naming the first such matrix, if there is one.
   template <VectorOperand X>
   Result<> check_singular(X&& status, Where where = Where::current()) const noexcept {
     static_assert(SameElement<ElementOf<X>, int>, "a status is a vector of int");
-    return run("check_singular", where, {}, blas::check_singular, status);
+    return run<blas::check_singular>("check_singular", where, {}, status);
   }
 };
 

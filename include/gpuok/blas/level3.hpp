@@ -42,7 +42,7 @@ class Level3 : public Level2 {
   Result<> gemm(A&& a, B&& b, C&& c, const GemmOptions<Value<C>>& options = {},
                 Where where = Where::current()) const noexcept {
     static_assert(check_gemm<A, B, C>());
-    return run("gemm", where, options, blas::gemm, a, b, c);
+    return run<blas::gemm>("gemm", where, options, a, b, c);
   }
   /// The same into a new matrix. A beta other than 0 is `invalid_argument`.
   template <MatrixOperand A, MatrixOperand B, class T = ProductOf<Value<A>>>
@@ -64,7 +64,7 @@ class Level3 : public Level2 {
   Result<> gemm3m(A&& a, B&& b, C&& c, const ProductOptions<Value<C>>& options = {},
                   Where where = Where::current()) const noexcept {
     static_assert(check_types<Types::complex, C, A, B>() && check_product<A, B, C>());
-    return run("gemm3m", where, options, blas::gemm3m, a, b, c);
+    return run<blas::gemm3m>("gemm3m", where, options, a, b, c);
   }
 
   /// C = alpha × A × B + beta × C, where either A or B is symmetric.
@@ -72,21 +72,21 @@ class Level3 : public Level2 {
   Result<> symm(A&& a, B&& b, C&& c, const ProductOptions<Value<C>>& options = {},
                 Where where = Where::current()) const noexcept {
     static_assert(check_either<Structure::symmetric, A, B, C>());
-    return run("symm", where, options, blas::symm, a, b, c);
+    return run<blas::symm>("symm", where, options, a, b, c);
   }
   /// The same, where either is Hermitian.
   template <class A, class B, MatrixOperand C>
   Result<> hemm(A&& a, B&& b, C&& c, const ProductOptions<Value<C>>& options = {},
                 Where where = Where::current()) const noexcept {
     static_assert(check_either<Structure::hermitian, A, B, C>());
-    return run("hemm", where, options, blas::symm, a, b, c);
+    return run<blas::symm>("hemm", where, options, a, b, c);
   }
   /// C = alpha × A × B, where either A or B is triangular. C may be the same view as the other.
   template <class A, class B, MatrixOperand C>
   Result<> trmm(A&& a, B&& b, C&& c, const ScaleOptions<Value<C>>& options = {},
                 Where where = Where::current()) const noexcept {
     static_assert(check_either<Structure::triangular, A, B, C>());
-    return run("trmm", where, options, blas::trmm, a, b, c);
+    return run<blas::trmm>("trmm", where, options, a, b, c);
   }
   /// B = alpha × A⁻¹ × B for a triangular A, or with `Side::right` alpha × B × A⁻¹. As in BLAS, a 0 on the diagonal is
   /// not detected and gives infinities.
@@ -95,7 +95,7 @@ class Level3 : public Level2 {
                 Where where = Where::current()) const noexcept {
     static_assert(check_kind<A, Structure::triangular>() && check_types<Types::standard, B, A>());
     static_assert(agree(Of<A>::rows, Of<B>::rows) || agree(Of<A>::rows, Of<B>::cols), "A fits neither side of B");
-    return run("trsm", where, options, blas::trsm, a, b);
+    return run<blas::trsm>("trsm", where, options, a, b);
   }
 
   /// C = alpha × A × Aᵀ + beta × C for a symmetric C.
@@ -103,42 +103,42 @@ class Level3 : public Level2 {
   Result<> syrk(A&& a, C&& c, const ProductOptions<Value<C>>& options = {},
                 Where where = Where::current()) const noexcept {
     static_assert(check_update<Structure::symmetric, A, A, C>());
-    return run("syrk", where, options, blas::syrk, a, c);
+    return run<blas::syrk>("syrk", where, options, a, c);
   }
   /// C = alpha × A × Aᴴ + beta × C for a Hermitian C and real factors.
   template <MatrixOperand A, class C>
   Result<> herk(A&& a, C&& c, const ProductOptions<RealOf<Value<C>>>& options = {},
                 Where where = Where::current()) const noexcept {
     static_assert(check_update<Structure::hermitian, A, A, C>());
-    return run("herk", where, options, blas::syrk, a, c);
+    return run<blas::syrk>("herk", where, options, a, c);
   }
   /// C = alpha × (A × Bᵀ + B × Aᵀ) + beta × C for a symmetric C.
   template <MatrixOperand A, MatrixOperand B, class C>
   Result<> syr2k(A&& a, B&& b, C&& c, const ProductOptions<Value<C>>& options = {},
                  Where where = Where::current()) const noexcept {
     static_assert(check_update<Structure::symmetric, A, B, C>());
-    return run("syr2k", where, options, blas::syr2k, a, b, c);
+    return run<blas::syr2k>("syr2k", where, options, a, b, c);
   }
   /// C = alpha × A × Bᴴ + conj(alpha) × B × Aᴴ + beta × C for a Hermitian C and a real beta.
   template <MatrixOperand A, MatrixOperand B, class C>
   Result<> her2k(A&& a, B&& b, C&& c, const ProductOptions<Value<C>, RealOf<Value<C>>>& options = {},
                  Where where = Where::current()) const noexcept {
     static_assert(check_update<Structure::hermitian, A, B, C>());
-    return run("her2k", where, options, blas::syr2k, a, b, c);
+    return run<blas::syr2k>("her2k", where, options, a, b, c);
   }
   /// The stored triangle of C = alpha × A × Bᵀ + beta × C, for a product that is known to be symmetric.
   template <MatrixOperand A, MatrixOperand B, class C>
   Result<> syrkx(A&& a, B&& b, C&& c, const ProductOptions<Value<C>>& options = {},
                  Where where = Where::current()) const noexcept {
     static_assert(check_update<Structure::symmetric, A, B, C>());
-    return run("syrkx", where, options, blas::syrkx, a, b, c);
+    return run<blas::syrkx>("syrkx", where, options, a, b, c);
   }
   /// The stored triangle of C = alpha × A × Bᴴ + beta × C, for a product that is known to be Hermitian.
   template <MatrixOperand A, MatrixOperand B, class C>
   Result<> herkx(A&& a, B&& b, C&& c, const ProductOptions<Value<C>, RealOf<Value<C>>>& options = {},
                  Where where = Where::current()) const noexcept {
     static_assert(check_update<Structure::hermitian, A, B, C>());
-    return run("herkx", where, options, blas::syrkx, a, b, c);
+    return run<blas::syrkx>("herkx", where, options, a, b, c);
   }
 
   /// C = alpha × A + beta × B. C may be the same view as either.
@@ -146,7 +146,7 @@ class Level3 : public Level2 {
   Result<> geam(A&& a, B&& b, C&& c, const SumOptions<Value<C>>& options = {},
                 Where where = Where::current()) const noexcept {
     static_assert(check_types<Types::standard, C, A, B>() && check_same_shape<A, C>() && check_same_shape<B, C>());
-    return run("geam", where, options, blas::geam, a, b, c);
+    return run<blas::geam>("geam", where, options, a, b, c);
   }
   /// C = alpha × A: a copy that may transpose, conjugate or change the layout.
   template <MatrixOperand A, MatrixOperand C>
@@ -158,26 +158,26 @@ class Level3 : public Level2 {
   template <VectorOperand X, MatrixOperand A, MatrixOperand C>
   Result<> dgmm(X&& x, A&& a, C&& c, Where where = Where::current()) const noexcept {
     static_assert(check_types<Types::standard, C, A, X>() && check_same_shape<A, C>());
-    return run("dgmm", where, SolveOptions<Value<C>>{.side = Side::left}, blas::dgmm, a, x, c);
+    return run<blas::dgmm>("dgmm", where, SolveOptions<Value<C>>{.side = Side::left}, a, x, c);
   }
   /// C = A × diag(x), which scales the columns.
   template <MatrixOperand A, VectorOperand X, MatrixOperand C>
   Result<> dgmm(A&& a, X&& x, C&& c, Where where = Where::current()) const noexcept {
     static_assert(check_types<Types::standard, C, A, X>() && check_same_shape<A, C>());
-    return run("dgmm", where, SolveOptions<Value<C>>{.side = Side::right}, blas::dgmm, a, x, c);
+    return run<blas::dgmm>("dgmm", where, SolveOptions<Value<C>>{.side = Side::right}, a, x, c);
   }
 
   /// Copies a packed triangle, diagonal included, into a dense one of the same structure and `Triangle`.
   template <class P, class A>
   Result<> tpttr(P&& packed, A&& a, Where where = Where::current()) const noexcept {
     static_assert(check_repacking<P, A>() && check_types<Types::standard, A, P>());
-    return run("tpttr", where, {}, blas::repack, packed, a);
+    return run<blas::repack>("tpttr", where, {}, packed, a);
   }
   /// The reverse.
   template <class A, class P>
   Result<> trttp(A&& a, P&& packed, Where where = Where::current()) const noexcept {
     static_assert(check_repacking<P, A>() && check_types<Types::standard, P, A>());
-    return run("trttp", where, {}, blas::repack, a, packed);
+    return run<blas::repack>("trttp", where, {}, a, packed);
   }
 
  private:

@@ -21,6 +21,15 @@ enum class Diagonal : bool { stored, unit };
 
 namespace detail::blas {
 
+/// What an address in a vendor call is, for making that call again. Lesser values are the positions of views.
+enum class Source : std::uint8_t {
+  alpha = 8,
+  beta,
+  lasting,   ///< The same in each call of that shape.
+  fleeting,  ///< Of this call alone.
+};
+
+/// The members before `items` make up its shape.
 struct Operand {
   /// The matrix, or the first of a batch; a vector is a row. Banded and packed storage is given as cuBLAS sees it.
   Layout layout;
@@ -32,8 +41,6 @@ struct Operand {
   bool flipped = false;    ///< Banded or packed storage, or a list's items, hold the transpose.
   bool mirrored = false;   ///< A list's items hold the conjugate.
   bool irregular = false;  ///< A list's items differ in their strides or conjugation.
-  bool written = false;
-  const char* name = "";
 
   std::size_t rows = layout.rows;
   std::size_t cols = layout.cols;
@@ -41,9 +48,15 @@ struct Operand {
   std::size_t above = 0;
 
   std::size_t count = 1;
-  std::size_t step = 0;         ///< Elements from one matrix of a strided batch to the next.
+  std::size_t step = 0;        ///< Elements from one matrix of a strided batch to the next.
+  std::uint64_t identity = 0;  ///< Of a `ViewList`.
+
   const void* items = nullptr;  ///< A batch that is a list of views.
+  std::size_t item_bytes = 0;
   Operand (*read_item)(const void* items, std::size_t index) noexcept = nullptr;
+  const char* name = "";
+  bool written = false;
+  Source source = Source::fleeting;
 
   [[nodiscard]] bool empty() const noexcept { return rows == 0 || cols == 0 || count == 0; }
   [[nodiscard]] bool is_list() const noexcept { return read_item != nullptr; }
@@ -61,13 +74,19 @@ struct Operand {
     layout.conjugated = !layout.conjugated;
     mirrored = !mirrored;
   }
+  /// Each view of a list begins with its place.
+  [[nodiscard]] const Place& item_place(std::size_t index) const noexcept {
+    return *reinterpret_cast<const Place*>(static_cast<const std::byte*>(items) + index * item_bytes);
+  }
   /// One matrix of a batch. A single matrix stands for each.
   [[nodiscard]] Operand item(std::size_t index) const noexcept;
 };
 
 template <class View>
 Operand erase(const View& view) noexcept {
-  if constexpr (HostRange<const View>) {
+  if constexpr (requires { view.operand(); }) {
+    return view.operand();
+  } else if constexpr (HostRange<const View>) {
     const auto read = [](const void* items, std::size_t index) noexcept {
       return erase(static_cast<const ValueOf<const View>*>(items)[index]);
     };
@@ -76,13 +95,20 @@ Operand erase(const View& view) noexcept {
     list.flipped = list.mirrored = false;
     list.count = std::size(view);
     list.items = std::data(view);
+    list.item_bytes = sizeof(*std::data(view));
     list.read_item = read;
     return list;
-  } else if constexpr (requires { view.operand(); }) {
-    return view.operand();
   } else {
     return {.layout = view.layout(), .type = number_of<std::remove_const_t<typename View::element_type>>};
   }
+}
+
+/// The same for the view at that position in a call.
+template <class View>
+Operand erase(const View& view, std::size_t position) noexcept {
+  Operand operand = erase(view);
+  operand.source = static_cast<Source>(position);
+  return operand;
 }
 
 /// What the compiler knows of a view.

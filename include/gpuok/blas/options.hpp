@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 
 #include "gpuok/blas/operand.hpp"
@@ -11,26 +13,45 @@ namespace detail::blas {
 /// A view that is kept in an options struct, or the error that stands in its place.
 class Held {
  public:
-  Held() noexcept = default;
+  // NOLINTNEXTLINE(modernize-use-equals-default): then `{}` would clear all the bytes.
+  Held() noexcept {}
   template <class X>
   Held(std::in_place_t /*tag*/, X&& source) noexcept
-      : layout_(with_views([](const auto& view) -> Result<Layout> { return view.layout(); }, source)), given_(true) {}
+      : layout_(with_views([](const auto& view) -> Result<Layout> { return view.layout(); }, source)) {}
 
-  [[nodiscard]] bool given() const noexcept { return given_; }
-  [[nodiscard]] const Result<Layout>& layout() const noexcept { return layout_; }
+  [[nodiscard]] bool given() const noexcept { return layout_.has_value(); }
+  /// It must be given.
+  [[nodiscard]] const Result<Layout>& layout() const noexcept {
+    return *layout_;  // NOLINT(bugprone-unchecked-optional-access)
+  }
 
  private:
-  Result<Layout> layout_;
-  bool given_ = false;
+  std::optional<Result<Layout>> layout_;
 };
 
+/// The address of a factor of a standard type is that of its value, as cuBLAS takes it.
 struct Factor {
-  Number type;
-  double real = 0;
-  double imag = 0;
-  Held device = {};
+  Factor(Number its_type, double real, double imag) noexcept : type(its_type) {
+    if (is_single()) {
+      parts.narrow = {static_cast<float>(real), static_cast<float>(imag)};
+    } else {
+      parts.wide = {real, imag};
+    }
+  }
+  template <class X>
+  Factor(Number its_type, X& element) noexcept : type(its_type), device(std::in_place, element) {}
 
-  [[nodiscard]] bool is(double value) const noexcept { return !device.given() && real == value && imag == 0; }
+  union alignas(16) Parts {
+    std::array<double, 2> wide;
+    std::array<float, 2> narrow;
+  } parts{};
+  Number type;
+  Held device;
+
+  [[nodiscard]] bool is_single() const noexcept { return type == Number::f32 || type == Number::c32; }
+  [[nodiscard]] double real() const noexcept { return is_single() ? parts.narrow[0] : parts.wide[0]; }
+  [[nodiscard]] double imag() const noexcept { return is_single() ? parts.narrow[1] : parts.wide[1]; }
+  [[nodiscard]] bool is(double value) const noexcept { return !device.given() && real() == value && imag() == 0; }
 };
 
 }  // namespace detail::blas
@@ -43,23 +64,28 @@ class Scalar : public detail::blas::Factor {
  public:
   template <class V>
     requires std::is_arithmetic_v<V>
-  Scalar(V value) noexcept : Factor{number, static_cast<double>(value)} {}
+  Scalar(V value) noexcept : Factor(number, static_cast<double>(value), 0) {}
   template <class V>
     requires(detail::blas::is_half(detail::blas::number_of<V>))
   Scalar(const V& value) noexcept : Scalar(static_cast<float>(value)) {}
   template <class V>
     requires(detail::blas::is_complex(detail::blas::number_of<V>))
-  Scalar(const V& value) noexcept : Factor{number} {
+  Scalar(const V& value) noexcept : Factor(from_complex(value)) {
     static_assert(detail::blas::is_complex(number), "this factor must be real");
-    if constexpr (requires { value.imag(); }) {
-      real = value.real(), imag = value.imag();
-    } else {
-      real = value.x, imag = value.y;
-    }
   }
   template <VectorOperand X>
-  Scalar(X&& element) noexcept : Factor{number, 0, 0, {std::in_place, element}} {
+  Scalar(X&& element) noexcept : Factor(number, element) {
     static_assert(SameElement<ElementOf<X>, T>, "a factor in device memory has the wrong element type");
+  }
+
+ private:
+  template <class V>
+  static Factor from_complex(const V& value) noexcept {
+    if constexpr (requires { value.imag(); }) {
+      return {number, value.real(), value.imag()};
+    } else {
+      return {number, value.x, value.y};
+    }
   }
 };
 
@@ -148,38 +174,50 @@ struct SystemOptions {
 
 namespace detail::blas {
 
-/// Any of the options above.
-struct Options {
-  const Factor* alpha = nullptr;
-  const Factor* beta = nullptr;
+/// What the options add to the shape of a call.
+struct Choices {
   Precision precision = Precision::full;
   Side side = Side::left;
-  const Held* bias = nullptr;
   Per bias_per = Per::column;
   Activation activation = Activation::none;
-  const Held* status = nullptr;
   System system = System::as_factored;
+  bool alpha_on_device = false;
+  bool beta_on_device = false;
+  bool has_vector = false;
+
+  [[nodiscard]] bool has_views() const noexcept { return (alpha_on_device | beta_on_device | has_vector) != 0; }
+};
+
+/// Any of the options above.
+struct Options : Choices {
+  const Factor* alpha = nullptr;
+  const Factor* beta = nullptr;
+  const Held* vector = nullptr;  ///< The bias or the status.
 
   Options() noexcept = default;
-  Options(const FactorOptions& given) noexcept : status(given.status.given() ? &given.status : nullptr) {}
-  Options(const SystemOptions& given) noexcept : system(given.system) {}
+  Options(const FactorOptions& given) noexcept : Options({}, nullptr, nullptr, &given.status) {}
+  Options(const SystemOptions& given) noexcept : Choices{.system = given.system} {}
   template <class T>
-  Options(const ScaleOptions<T>& given) noexcept : alpha(&given.alpha) {}
+  Options(const ScaleOptions<T>& given) noexcept : Options({}, &given.alpha) {}
   template <class T, class Beta>
-  Options(const ProductOptions<T, Beta>& given) noexcept
-      : alpha(&given.alpha), beta(&given.beta), precision(given.precision) {}
+  Options(const ProductOptions<T, Beta>& given) noexcept : Options({given.precision}, &given.alpha, &given.beta) {}
   template <class T>
-  Options(const SumOptions<T>& given) noexcept : alpha(&given.alpha), beta(&given.beta) {}
+  Options(const SumOptions<T>& given) noexcept : Options({}, &given.alpha, &given.beta) {}
   template <class T>
-  Options(const SolveOptions<T>& given) noexcept : alpha(&given.alpha), precision(given.precision), side(given.side) {}
+  Options(const SolveOptions<T>& given) noexcept : Options({given.precision, given.side}, &given.alpha) {}
   template <class T>
   Options(const GemmOptions<T>& given) noexcept
-      : alpha(&given.alpha),
-        beta(&given.beta),
-        precision(given.precision),
-        bias(given.bias.given() ? &given.bias : nullptr),
-        bias_per(given.bias_per),
-        activation(given.activation) {}
+      : Options({.precision = given.precision, .bias_per = given.bias_per, .activation = given.activation},
+                &given.alpha, &given.beta, &given.bias) {}
+
+ private:
+  Options(const Choices& choices, const Factor* first, const Factor* second = nullptr,
+          const Held* held = nullptr) noexcept
+      : Choices(choices), alpha(first), beta(second), vector(held != nullptr && held->given() ? held : nullptr) {
+    alpha_on_device = alpha != nullptr && alpha->device.given();
+    beta_on_device = beta != nullptr && beta->device.given();
+    has_vector = vector != nullptr;
+  }
 };
 
 }  // namespace detail::blas

@@ -5,6 +5,12 @@
 #include "gpuok/blas/operand.hpp"
 
 namespace gpuok {
+namespace detail::blas {
+
+/// Drops the diagonals of a band that lie outside its triangle.
+void keep_triangle(Operand& band) noexcept;
+
+}  // namespace detail::blas
 
 /// A matrix of which only part is stored or used; `const T` is read-only. `Order` is the extent of a square one, if the
 /// compiler knows it.
@@ -14,6 +20,15 @@ class StructuredView {
   using element_type = T;
 
   explicit StructuredView(const detail::blas::Operand& operand) noexcept : operand_(operand) {}
+  /// One triangle of a square view.
+  template <class Whole>
+  StructuredView(const Whole& whole, Triangle triangle, Diagonal diagonal) noexcept
+      : operand_(detail::blas::erase(whole)) {
+    operand_.structure = S;
+    operand_.triangle = triangle;
+    operand_.diagonal = diagonal;
+    if constexpr (K == Storage::banded) detail::blas::keep_triangle(operand_);
+  }
   /// Adds const, or forgets the static extent.
   template <class U, std::size_t N>
     requires((std::is_same_v<T, U> || std::is_same_v<T, const U>) && (Order == N || Order == dynamic))
@@ -58,13 +73,12 @@ struct Facts<StructuredView<T, S, K, Order>> : MatrixFacts<T, S, K, Order, Order
 
 /// A view that only BLAS understands.
 template <class X>
-concept Special = Of<X>::is_matrix && requires(const ViewOf<X>& view) { view.operand(); };
+concept Special = Of<X>::is_matrix && !HostRange<X> && requires(const ViewOf<X>& view) { view.operand(); };
 
 Result<Operand> as_banded(const Call& call, const Operand& span, std::size_t rows, std::size_t cols, Band band,
                           bool by_rows) noexcept;
 Result<Operand> as_packed(const Call& call, const Operand& span, std::size_t order, bool by_rows) noexcept;
-Result<Operand> as_half(const Call& call, const Operand& matrix, Structure structure, Triangle triangle,
-                        Diagonal diagonal) noexcept;
+[[gnu::cold, nodiscard]] Failure not_square(Call call, std::size_t rows, std::size_t cols) noexcept;
 
 /// The `View` that `function(call, source, arguments...)` describes.
 template <class View, class X, class Function, class... Arguments>
@@ -80,7 +94,13 @@ auto half_of(const Call& call, X&& matrix, Triangle triangle, Diagonal diagonal)
   static_assert(agree(Known::rows, Known::cols), "the matrix is not square");
   constexpr std::size_t order = Known::rows != dynamic ? Known::rows : Known::cols;
   using View = StructuredView<typename Known::Element, S, Known::storage, order>;
-  return derive<View>(call, std::forward<X>(matrix), as_half, S, triangle, diagonal);
+  static_assert(Lasting<X>, "a view of a temporary would expire at once: give the owner a name");
+  const auto half = [&](const auto& view) -> Result<View> {
+    if (view.rows() != view.cols()) [[unlikely]]
+      return not_square(call, view.rows(), view.cols());
+    return Result<View>(tl::in_place, view, triangle, diagonal);
+  };
+  return with_views(half, matrix);
 }
 
 /// A matrix, band, packed triangle or strided batch that has no structure yet.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 
@@ -17,7 +18,8 @@ struct Layout {
   std::size_t row_stride = 0;
   std::size_t col_stride = 1;
   bool conjugated = false;
-  bool on_host = false;  ///< Ordinary memory, which has no slot.
+  bool on_host = false;                ///< Ordinary memory, which has no slot.
+  std::array<std::byte, 6> padding{};  ///< So that equal layouts have equal bytes.
 
   [[nodiscard]] static Layout dense(const Place& place, std::size_t element, std::size_t count) noexcept {
     return {place, element, 1, count, count, 1};

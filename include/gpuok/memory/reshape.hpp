@@ -24,15 +24,29 @@ struct Lines {
   bool are_columns;
 };
 
-template <class Matrix, class X>
-Result<Matrix> reshape_as(X&& source, const Lines& shape, Where where) noexcept {
-  static_assert(Lasting<X>, "a view of a temporary would expire at once: give the owner a name");
+template <class Matrix>
+[[gnu::noinline]] Result<Matrix> as_lines(const Layout& flat, const Lines& shape, Where where) noexcept {
   const Call call{shape.are_columns ? "col_major" : "row_major", where};
-  const auto reshape = [&](auto&& flat) {
-    return layout_of(flat).reshape(call, shape.lines, shape.length, shape.stride, shape.exact);
-  };
-  GPUOK_LET(layout, with_views(reshape, source));
+  GPUOK_LET(layout, flat.reshape(call, shape.lines, shape.length, shape.stride, shape.exact));
   return Matrix(shape.are_columns ? layout.transposed() : layout);
+}
+
+template <class Matrix, class X>
+[[gnu::always_inline]] inline Result<Matrix> reshape_as(X&& source, const Lines& shape, Where where) noexcept {
+  static_assert(Lasting<X>, "a view of a temporary would expire at once: give the owner a name");
+  const auto reshape = [&](auto&& flat) -> Result<Matrix> {
+    Layout layout = layout_of(flat);
+    // A whole source without gaps is the usual case, and needs no call.
+    if (std::size_t size = 0; shape.exact && (layout.on_host || layout.place.slot != nullptr) &&
+                              !__builtin_mul_overflow(shape.lines, shape.length, &size) && size == layout.cols)
+        [[likely]] {
+      layout.rows = shape.lines;
+      layout.cols = layout.row_stride = shape.length;
+      return Matrix(shape.are_columns ? layout.transposed() : layout);
+    }
+    return as_lines<Matrix>(layout_of(flat), Lines(shape), where);
+  };
+  return with_views(reshape, source);
 }
 
 /// A view with a changed layout: a `Result` of it if the operand is one.
