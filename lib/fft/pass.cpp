@@ -46,27 +46,27 @@ void mark_edges(Move& move, const FftProblem& problem) noexcept {
 
 }  // namespace
 
-Pass::Pass(const FftProblem& problem, const Lines& from, const Lines& to, double scale, bool hermitian) noexcept
-    : move_{from.address, to.address, to.count, to.width, from.pitch, from.step, to.pitch, to.step, scale},
-      unit_(hermitian ? complex_unit : widen(move_, to.element, problem.type.precision)) {
-  if (hermitian) mark_edges(move_, problem);
+Result<> Pass::load(const Fft& transform, const Lines& from, const Lines& to, double scale, bool hermitian) noexcept {
+  Move move{from.address, to.address, to.count, to.width, from.pitch, from.step, to.pitch, to.step, scale};
+  const Unit unit = hermitian ? complex_unit : widen(move, to.element, transform.problem.type.precision);
+  if (hermitian) mark_edges(move, transform.problem);
+  GPUOK_LET(kernel, kernel_for(transform, unit));
+  loaded_ = {move, kernel};
+  return {};
 }
 
-Result<> Pass::load(const Fft& transform) noexcept {
-  return kernel_for(transform, unit_).map([this](cudaKernel_t kernel) { kernel_ = kernel; });
-}
-
-Result<> Pass::launch(const Call& call, cudaStream_t stream) noexcept {
+Result<> Pass::launch(const Call& call, Loaded& pass, cudaStream_t stream) noexcept {
+  Move& move = pass.move;
   // A block is a tile when one side runs across the lines, so that both use whole sectors of memory.
   constexpr std::size_t threads = 256;
-  const bool crosswise = move_.count > 1 && (move_.from_step > move_.from_pitch || move_.to_step > move_.to_pitch);
-  const std::size_t across = std::min<std::size_t>(std::bit_ceil(move_.width), crosswise ? 8 : threads);
+  const bool crosswise = move.count > 1 && (move.from_step > move.from_pitch || move.to_step > move.to_pitch);
+  const std::size_t across = std::min<std::size_t>(std::bit_ceil(move.width), crosswise ? 8 : threads);
   const std::size_t down = threads / across;
-  const dim3 grid(static_cast<unsigned>(core::ceil_div(move_.width, across)),
-                  static_cast<unsigned>(std::min<std::size_t>(core::ceil_div(move_.count, down), 65535)));
+  const dim3 grid(static_cast<unsigned>(core::ceil_div(move.width, across)),
+                  static_cast<unsigned>(std::min<std::size_t>(core::ceil_div(move.count, down), 65535)));
   const dim3 block(static_cast<unsigned>(across), static_cast<unsigned>(down));
-  void* parameter = &move_;
-  return device::check(call, cudaLaunchKernel(kernel_, grid, block, &parameter, 0, stream));
+  void* parameter = &move;
+  return device::check(call, cudaLaunchKernel(pass.kernel, grid, block, &parameter, 0, stream));
 }
 
 }  // namespace gpuok::fourier

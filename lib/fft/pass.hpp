@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "fft/kernels.hpp"
 #include "fft/lines.hpp"
 
@@ -10,16 +12,22 @@ namespace gpuok::fourier {
 /// result would depend on it, and NumPy's does not.
 class Pass {
  public:
-  Pass(const FftProblem& problem, const Lines& from, const Lines& to, double scale, bool hermitian) noexcept;
-
   /// Call it before the door.
-  Result<> load(const Fft& transform) noexcept;
-  Result<> launch(const Call& call, cudaStream_t stream) noexcept;
+  Result<> load(const Fft& transform, const Lines& from, const Lines& to, double scale, bool hermitian) noexcept;
+  /// Does nothing unless the pass is loaded.
+  Result<> launch(const Call& call, cudaStream_t stream) noexcept {
+    if (loaded_) GPUOK_TRY(launch(call, *loaded_, stream));
+    return {};
+  }
 
  private:
-  Move move_;
-  Unit unit_;
-  cudaKernel_t kernel_ = nullptr;
+  struct Loaded {
+    Move move;
+    cudaKernel_t kernel;
+  };
+  static Result<> launch(const Call& call, Loaded& pass, cudaStream_t stream) noexcept;
+
+  std::optional<Loaded> loaded_;
 };
 
 }  // namespace gpuok::fourier

@@ -20,11 +20,7 @@ Result<AnyFftPlan> AnyFftPlan::create(const Call& call, const StreamRef& stream,
   if (plan.kept_ == nullptr) return call.no_host_memory();
   if (problem.batch == 0) return plan;
   for (const FftDirection direction : {FftDirection::forward, FftDirection::inverse}) {
-    const Fft transform{call, stream, problem, direction, plan.kept_};
-    Lease spare;
-    if (const auto found = obtain_plan(transform, Variant::packed(transform), spare); !found) {
-      return Failure(found.error());
-    }
+    GPUOK_TRY(fourier::prepare({call, stream, problem, direction, plan.kept_}));
   }
   return plan;
 }

@@ -124,7 +124,7 @@ Variant Variant::packed(const Fft& transform) noexcept {
   return {spectrum, signal, transform.problem.type.real};
 }
 
-Result<> Plan::bind(const Call& call, cudaStream_t new_stream, void* new_work) noexcept {
+Result<> Plan::rebind(const Call& call, cudaStream_t new_stream, void* new_work) noexcept {
   if (new_stream != stream) {
     GPUOK_TRY(check(call, cufftSetStream(handle, new_stream)));
     stream = new_stream;
@@ -159,6 +159,19 @@ Result<const Lease*> obtain_plan(const Fft& transform, const Variant& variant, L
   GPUOK_LET(lease, acquire(transform, variant));
   spare = std::move(lease);
   return transform.kept != nullptr ? transform.kept->keep(variant, spare) : &spare;
+}
+
+Result<> prepare(const Fft& transform) noexcept {
+  const FftProblem& problem = transform.problem;
+  const Variant variant = Variant::packed(transform);
+  Lease spare;
+  GPUOK_LET(lease, obtain_plan(transform, variant, spare));
+  if (Plan::of(*lease).work_bytes == 0 && !variant.to_real && scale_of(problem, transform.direction) == 1 &&
+      !is_16_bit(problem.type.precision)) {
+    transform.kept->direct[static_cast<std::size_t>(transform.direction)] = {
+        lease, problem.lines * variant.from.pitch, problem.lines * variant.to.pitch, complex_bytes(problem)};
+  }
+  return {};
 }
 
 }  // namespace gpuok::fourier

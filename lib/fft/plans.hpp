@@ -49,7 +49,14 @@ struct Plan {
   void* work = nullptr;
 
   static Plan& of(const Lease& lease) noexcept { return *reinterpret_cast<Plan*>(lease.place().address); }
-  Result<> bind(const Call& call, cudaStream_t new_stream, void* new_work) noexcept;
+  Result<> bind(const Call& call, cudaStream_t new_stream, void* new_work) noexcept {
+    if (new_stream != stream || new_work != work) [[unlikely]]
+      GPUOK_TRY(rebind(call, new_stream, new_work));
+    return {};
+  }
+
+ private:
+  Result<> rebind(const Call& call, cudaStream_t new_stream, void* new_work) noexcept;
 };
 
 /// The plans of one `FftPlan`, so that its calls take no lock to find them.
@@ -58,6 +65,16 @@ class KeptPlans {
   [[nodiscard]] const Lease* find(const Variant& variant) const noexcept;
   /// Takes the lease if it has room and needs it. Returns the one to use.
   const Lease* keep(const Variant& variant, Lease& lease) noexcept;
+
+  /// A transform between two aligned spans that is one call to cuFFT, with no pass and no work area.
+  struct Direct {
+    const Lease* lease = nullptr;  ///< Null if there is none.
+    std::size_t from_size = 0;
+    std::size_t to_size = 0;
+    std::size_t alignment = 0;
+  };
+  /// By direction. They are set before the `FftPlan` is returned.
+  std::array<Direct, 2> direct;
 
  private:
   static constexpr std::size_t for_transforms = 8;
@@ -71,6 +88,9 @@ class KeptPlans {
   std::atomic<std::size_t> count_{0};
   std::array<Entry, for_transforms + for_lending> entries_;
 };
+
+/// Plans the transform's direction for packed lines, in its `kept`.
+Result<> prepare(const Fft& transform) noexcept;
 
 /// A plan that the transform's `FftPlan` keeps, or else one from the cache, which `spare` then owns.
 Result<const Lease*> obtain_plan(const Fft& transform, const Variant& variant, Lease& spare) noexcept;

@@ -2,8 +2,6 @@
 
 #include <cufftXt.h>
 
-#include <optional>
-
 #include "device/process.hpp"
 #include "engine/door.hpp"
 #include "fft/pass.hpp"
@@ -54,7 +52,7 @@ class Operands {
   [[nodiscard]] std::span<const Access> all() noexcept { return {accesses_.data(), count_}; }
 
   /// Each call borrows its own, so that calls in a graph can run side by side.
-  Result<> borrow(const Fft& transform, std::size_t bytes, std::byte*& address) noexcept {
+  [[gnu::noinline]] Result<> borrow(const Fft& transform, std::size_t bytes, std::byte*& address) noexcept {
     GPUOK_LET(lease, allocate(transform.call, transform.stream, bytes, 1));
     address = lease.place().address;
     add({lease.place(), bytes, Mode::write, "scratch"});
@@ -68,6 +66,10 @@ class Operands {
   std::size_t count_ = 0;
   std::size_t borrowed_ = 0;
 };
+
+constexpr int sign_of(FftDirection direction) noexcept {
+  return direction == FftDirection::forward ? CUFFT_FORWARD : CUFFT_INVERSE;
+}
 
 Result<> execute(const Fft& transform, const Lines& from, const Lines& to, Operands& operands,
                  bool may_overwrite) noexcept {
@@ -84,39 +86,34 @@ Result<> execute(const Fft& transform, const Lines& from, const Lines& to, Opera
   if (route.stages_input) GPUOK_TRY(operands.borrow(transform, from.packed_bytes(), route.source.address));
   if (route.stages_output) GPUOK_TRY(operands.borrow(transform, to.packed_bytes(), route.target.address));
 
-  const int sign = transform.direction == FftDirection::forward ? CUFFT_FORWARD : CUFFT_INVERSE;
-  const auto submit = [&](fourier::Pass* before, fourier::Pass* after) {
-    // A second attempt would find the input changed.
-    const engine::Rules rules{.once = may_overwrite};
-    return engine::submit({call, transform.stream, operands.all(), rules}, [&](cudaStream_t native) -> Result<> {
-      GPUOK_TRY(plan.bind(call, native, work));
-      if (before != nullptr) GPUOK_TRY(before->launch(call, native));
-      GPUOK_TRY(fourier::check(call, cufftXtExec(plan.handle, route.source.address, route.target.address, sign)));
-      return after != nullptr ? after->launch(call, native) : Result<>();
-    });
-  };
-  if (!route.passes_before() && !route.passes_after()) return submit(nullptr, nullptr);
-
-  std::optional<fourier::Pass> before;
-  std::optional<fourier::Pass> after;
-  if (route.passes_before()) {
-    GPUOK_TRY(
-        before.emplace(transform.problem, from, route.source, route.scale_before, route.hermitian).load(transform));
-  }
-  if (route.passes_after()) {
-    GPUOK_TRY(after.emplace(transform.problem, route.target, to, route.scale_after, false).load(transform));
-  }
-  return submit(before ? &*before : nullptr, after ? &*after : nullptr);
+  fourier::Pass before;
+  fourier::Pass after;
+  if (route.passes_before()) GPUOK_TRY(before.load(transform, from, route.source, route.scale_before, route.hermitian));
+  if (route.passes_after()) GPUOK_TRY(after.load(transform, route.target, to, route.scale_after, false));
+  // A second attempt would find the input changed.
+  const engine::Rules rules{.once = may_overwrite};
+  return engine::submit({call, transform.stream, operands.all(), rules}, [&](cudaStream_t native) -> Result<> {
+    GPUOK_TRY(plan.bind(call, native, work));
+    GPUOK_TRY(before.launch(call, native));
+    const int sign = sign_of(transform.direction);
+    GPUOK_TRY(fourier::check(call, cufftXtExec(plan.handle, route.source.address, route.target.address, sign)));
+    return after.launch(call, native);
+  });
 }
 
-}  // namespace
+/// What messages call the input and the output.
+constexpr std::array<const char*, 2> names_of(FftDirection direction) noexcept {
+  if (direction == FftDirection::forward) return {"the signal", "the spectrum"};
+  return {"the spectrum", "the signal"};
+}
 
-Result<> Fft::between(const Layout& from, const Layout& to, bool disposable) const noexcept {
+[[gnu::noinline, gnu::flatten]] Result<> route_between(const Fft& transform, const Layout& from, const Layout& to,
+                                                       bool disposable) noexcept {
+  const auto& [call, stream, problem, direction, kept] = transform;
   if (stream.get() == nullptr) [[unlikely]]
     return call.moved_from("the plan or its stream");
   const bool forward = direction == FftDirection::forward;
-  const char* const input_name = forward ? "the signal" : "the spectrum";
-  const char* const output_name = forward ? "the spectrum" : "the signal";
+  const auto [input_name, output_name] = names_of(direction);
   const std::size_t signal_width = problem.signal_width();
   const std::size_t spectrum_width = problem.spectrum_width();
   GPUOK_LET(input, Lines::of(call, problem, from, forward ? signal_width : spectrum_width, input_name));
@@ -130,7 +127,32 @@ Result<> Fft::between(const Layout& from, const Layout& to, bool disposable) con
   const bool spends_input = disposable && !device::activity.recording &&
                             ((problem.type.real && !forward) || fourier::is_16_bit(problem.type.precision));
   if (!same) operands.add(from.access(spends_input ? Mode::write : Mode::read, input_name));
-  return execute(*this, input, output, operands, same || spends_input);
+  return execute(transform, input, output, operands, same || spends_input);
+}
+
+bool is_span_of(const Layout& operand, std::size_t size, std::size_t alignment) noexcept {
+  const auto address = reinterpret_cast<std::uintptr_t>(operand.place.address);
+  return ((operand.rows ^ 1U) | (operand.col_stride ^ 1U) | (operand.cols ^ size) | (address & (alignment - 1))) == 0 &&
+         !operand.conjugated;
+}
+
+}  // namespace
+
+[[gnu::flatten]] Result<> Fft::between(const Layout& from, const Layout& to, bool disposable) const noexcept {
+  const auto* const direct = kept != nullptr ? &kept->direct[static_cast<std::size_t>(direction)] : nullptr;
+  if (direct == nullptr || direct->lease == nullptr || !is_span_of(from, direct->from_size, direct->alignment) ||
+      !is_span_of(to, direct->to_size, direct->alignment) || from.place.address == to.place.address) [[unlikely]] {
+    return route_between(*this, from, to, disposable);
+  }
+  const auto [input_name, output_name] = names_of(direction);
+  const std::array operands{Access{to.place, to.cols * to.element, Mode::write, output_name},
+                            Access{from.place, from.cols * from.element, Mode::read, input_name},
+                            engine::handle_access(*direct->lease)};
+  fourier::Plan& plan = fourier::Plan::of(*direct->lease);
+  return engine::submit({call, stream, operands}, [&plan, &from, &to, this](cudaStream_t native) -> Result<> {
+    GPUOK_TRY(plan.bind(call, native, nullptr));
+    return fourier::check(call, cufftXtExec(plan.handle, from.place.address, to.place.address, sign_of(direction)));
+  });
 }
 
 Result<> Fft::in_place(const Layout& data) const noexcept {

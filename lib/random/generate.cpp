@@ -45,9 +45,29 @@ Result<> check_points(const Call& call, const Layout& output, std::size_t dimens
                    output.rows, output.cols, output.by_rows() ? "row" : "column", dimensions);
 }
 
+/// Whether cuRAND takes the call as it is, whatever the generator: sound parameters, and aligned pairs in a span.
+bool is_plain(const Draw& draw, const Layout& output) noexcept {
+  const std::uintptr_t extent = reinterpret_cast<std::uintptr_t>(output.place.address) | output.cols * output.element;
+  return output.rows == 1 && output.col_stride == 1 && output.cols != 0 && !output.conjugated &&
+         (extent & (2 * draw.value_bytes - 1)) == 0 && draw.distribution != Distribution::poisson && draw.stddev >= 0 &&
+         std::abs(draw.mean) + draw.stddev <= FLT_MAX;
+}
+
 }  // namespace
 
 Result<> Generator::generate(const Call& call, const Draw& draw, const Layout& output) const noexcept {
+  if (dimensions_ != 1 || device::activity.recording || stream_.get() == nullptr || !is_plain(draw, output))
+      [[unlikely]]
+    return arrange(call, draw, output);
+  const std::size_t bytes = output.cols * output.element;
+  const std::array operands{Access{output.place, bytes, Mode::write, "the output"}, engine::handle_access(state_)};
+  return engine::submit({call, stream_, operands, {.may_alias = true}}, [&, bytes](cudaStream_t) {
+    return sampling::Sequence::of(state_).draw(call, draw, output.place.address,
+                                               bytes >> std::countr_zero(draw.value_bytes));
+  });
+}
+
+[[gnu::noinline]] Result<> Generator::arrange(const Call& call, const Draw& draw, const Layout& output) const noexcept {
   GPUOK_TRY(device::admit_unrecordable(call));
   if (stream_.get() == nullptr) [[unlikely]]
     return call.moved_from("the generator");

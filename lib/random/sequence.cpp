@@ -11,6 +11,9 @@
 namespace gpuok::sampling {
 namespace {
 
+/// Past 2^31 values, Philox reports success but leaves the end unwritten unless the count is a multiple of four.
+constexpr std::size_t most = std::size_t{1} << 30;
+
 /// cuRAND's MT19937 generators share state among themselves.
 constinit core::Lock twister_lock;
 
@@ -98,7 +101,7 @@ Result<> Sequence::renew(const Call& call) noexcept {
 
 Result<> Sequence::restart(const Call& call, cudaStream_t stream, std::size_t dimensions,
                            const detail::Origin& origin) noexcept {
-  whole_ = false;
+  whole_ = goes_on_ = false;
   const Traits& traits = traits_of(algorithm_);
   const auto set_up = [&]() -> Result<> {
     // No call makes an MTGP32 generator start again.
@@ -130,10 +133,22 @@ Result<> Sequence::generate(const Call& call, const Draw& draw, void* out, std::
   GPUOK_TRY(guarded(algorithm_, new_table, [&] { return check(call, call_curand(native_, draw, out, count)); }));
   position_ += count / dimensions_;
   last_ = draw;
+  goes_on_ =
+      !traits_of(algorithm_).quasi && algorithm_ != Algorithm::mt19937 && draw.distribution != Distribution::poisson;
   return {};
 }
 
-Result<> Sequence::draw(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept {
+[[gnu::flatten]] Result<> Sequence::draw(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept {
+  if (!goes_on_ || last_.distribution != draw.distribution || last_.value_bytes != draw.value_bytes || count > most)
+      [[unlikely]]
+    return draw_with_care(call, draw, out, count);
+  const curandStatus_t status = call_curand(native_, draw, out, count);
+  if (status == CURAND_STATUS_SUCCESS) position_ += count;
+  return check(call, status);
+}
+
+[[gnu::noinline]] Result<> Sequence::draw_with_care(const Call& call, const Draw& draw, void* out,
+                                                    std::size_t count) noexcept {
   if (!whole_) [[unlikely]] {
     return call.fail(ErrorKind::invalid_argument, "the generator has no sequence, since its last restart failed");
   }
@@ -148,8 +163,6 @@ Result<> Sequence::draw(const Call& call, const Draw& draw, void* out, std::size
   if (algorithm_ == Algorithm::philox && changes && position_ % 4 != 0) {
     GPUOK_TRY(generate(call, last_, sink_, 4 - position_ % 4));
   }
-  // Past 2^31 values, Philox reports success but leaves the end unwritten unless the count is a multiple of four.
-  constexpr std::size_t most = std::size_t{1} << 30;
   auto* next = static_cast<std::byte*>(out);
   for (; dimensions_ == 1 && count > most; count -= most, next += most * draw.value_bytes) {
     GPUOK_TRY(generate(call, draw, next, most));

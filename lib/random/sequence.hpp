@@ -46,6 +46,7 @@ class Sequence {
  private:
   explicit Sequence(Algorithm algorithm) noexcept : algorithm_(algorithm) {}
   Result<> renew(const Call& call) noexcept;
+  Result<> draw_with_care(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept;
   Result<> generate(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept;
 
   Algorithm algorithm_;
@@ -54,8 +55,9 @@ class Sequence {
   bool seeded_ = false;
   std::size_t dimensions_ = 1;
   std::uint64_t position_ = 0;
-  Draw last_{};         // Of no bytes if there was none.
-  bool whole_ = false;  // Whether the last restart got to its end.
+  Draw last_{};           // Of no bytes if there was none.
+  bool whole_ = false;    // Whether the last restart got to its end.
+  bool goes_on_ = false;  // Whether more draws like the last need no lock, limit or table.
 };
 
 }  // namespace gpuok::sampling

@@ -55,6 +55,8 @@ class Generator {
  private:
   Generator(StreamRef stream, Lease state, Algorithm algorithm, std::size_t dimensions) noexcept
       : stream_(std::move(stream)), state_(std::move(state)), algorithm_(algorithm), dimensions_(dimensions) {}
+  /// `generate` for any output, and with all the checks.
+  Result<> arrange(const Call& call, const Draw& draw, const Layout& output) const noexcept;
 
   StreamRef stream_;
   Lease state_;
