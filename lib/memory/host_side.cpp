@@ -11,21 +11,37 @@
 namespace gpuok::memory {
 namespace {
 
+#ifdef __SSE2__
+constexpr std::size_t cache_line = 64;
+
+void stream_line(std::byte* to, const std::byte* from, const std::byte* soon) noexcept {
+  _mm_prefetch(soon, _MM_HINT_T1);
+  const auto* const source = reinterpret_cast<const __m128i*>(from);
+  auto* const target = reinterpret_cast<__m128i*>(to);
+#pragma GCC unroll 4
+  for (int i = 0; i < 4; ++i) _mm_stream_si128(target + i, _mm_loadu_si128(source + i));
+}
+#endif
+
 /// Non-temporal stores spare the read of each destination line, and leave nothing for the GPU to snoop out of a cache.
 void stream_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexcept {
   std::size_t done = 0;
 #ifdef __SSE2__
-  constexpr std::size_t line = 64;
-  if (bytes >= 64 * line) {
-    done = -reinterpret_cast<std::uintptr_t>(to) % line;
+  constexpr std::size_t page = 4096;
+  constexpr std::size_t group = 4 * page;
+  const auto move = [=](std::size_t at, std::size_t ahead) {
+    stream_line(to + at, from + at, from + std::min(at + ahead, bytes - 1));
+  };
+  if (bytes >= page) {
+    done = -reinterpret_cast<std::uintptr_t>(to) % cache_line;
     std::memcpy(to, from, done);
-    for (; done + line <= bytes; done += line) {
-      _mm_prefetch(from + std::min(done + 32 * line, bytes - 1), _MM_HINT_T1);
-      const auto* const source = reinterpret_cast<const __m128i*>(from + done);
-      auto* const target = reinterpret_cast<__m128i*>(to + done);
-#pragma GCC unroll 4
-      for (int i = 0; i < 4; ++i) _mm_stream_si128(target + i, _mm_loadu_si128(source + i));
+    // The processor prefetches within each page, so four pages side by side keep more loads in flight.
+    for (; done + group <= bytes; done += group) {
+      for (std::size_t column = done; column < done + page; column += 2 * cache_line) {
+        for (std::size_t at = column; at < column + group; at += page) move(at, group), move(at + cache_line, group);
+      }
     }
+    for (; done + cache_line <= bytes; done += cache_line) move(done, page / 2);
     _mm_sfence();
   }
 #endif

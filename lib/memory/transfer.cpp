@@ -38,7 +38,7 @@ struct Plan {
     constexpr std::size_t least = 256 * kib;
     if (bytes <= least) return {least, 1};
     const bool long_one = bytes >= 64 * mib;
-    const std::size_t most = bytes >= 256 * mib ? Stage::chunk_bytes : mib;  // The first and last overlap nothing.
+    const std::size_t most = long_one ? Stage::chunk_bytes : mib;  // The first and last overlap nothing.
     const std::size_t piece = std::clamp(std::bit_floor(bytes / 4), least, most);
     return {piece, std::min({core::ceil_div(bytes, piece), worker_limit() + 1, long_one ? SIZE_MAX : 6})};
   }
@@ -116,7 +116,9 @@ class Transfer {
   Result<> finish(const Piece& piece, const Stage& stage) noexcept {
     GPUOK_TRY(stage.wait(call_, timeline()));
     // Skipping the cache speeds up each thread, which matters only while they are too few to fill the bus.
-    if (!uploading()) host_.scatter(piece, stage.data(), piece.width, plane_.bytes() >= 16 * mib && plan_.threads <= 4);
+    if (!uploading())
+      host_.scatter(piece, stage.data(), piece.width,
+                    plane_.bytes() >= (plan_.threads == 1 ? 2 : 16) * mib && plan_.threads <= 4);
     return {};
   }
 
