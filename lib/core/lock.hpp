@@ -31,12 +31,7 @@ class Lock {
     return holder_.compare_exchange_strong(nobody, this_thread(), std::memory_order_acquire, std::memory_order_relaxed);
   }
   /// Also succeeds if this thread is the holder.
-  [[nodiscard]] bool try_lock_or_keep() noexcept {
-    std::uintptr_t holder = 0;
-    return holder_.compare_exchange_strong(holder, this_thread(), std::memory_order_acquire,
-                                           std::memory_order_relaxed) ||
-           holder == this_thread();
-  }
+  [[nodiscard]] bool try_lock_or_keep() noexcept { return held_here() || try_lock(); }
   void lock() noexcept {
     if (!try_lock()) [[unlikely]] {
       wait_until([this] { return holder_.load(std::memory_order_relaxed) == 0 && try_lock(); });

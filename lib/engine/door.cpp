@@ -15,13 +15,6 @@ constinit thread_local Recorder* recorder = nullptr;
 /// Several operands may share a ledger.
 bool try_lock(const Access& access) noexcept { return access.place.slot->ledger.lock.try_lock_or_keep(); }
 
-void unlock(std::span<const Access> operands) noexcept {
-  for (const Access& access : operands) {
-    if (core::Lock& lock = access.place.slot->ledger.lock; lock.held_here()) [[likely]]
-      lock.unlock();
-  }
-}
-
 /// Holds the ledgers of all operands. It never waits for one while it holds another, so no order is needed.
 class LockedOperands {
  public:
@@ -39,15 +32,7 @@ class LockedOperands {
   std::span<const Access> operands_;
 };
 
-[[gnu::cold, gnu::noinline]] bool turn_away(std::span<const Access> locked) noexcept { return unlock(locked), false; }
-
-bool live(const Slot& slot, std::uint64_t generation) noexcept {
-  if (slot.generation.load(std::memory_order_acquire) == generation) [[likely]]
-    return true;
-  return generation == Slot::held;
-}
-
-bool live(const Access& access) noexcept { return live(*access.place.slot, access.place.generation); }
+bool live(const Access& access) noexcept { return usable(*access.place.slot, access.place.generation); }
 
 bool available(const Access& access) noexcept {
   const Ledger& ledger = access.place.slot->ledger;
@@ -159,34 +144,7 @@ Result<> access_on_host(const Call& call, const Access& operand, detail::Functio
   }
 }
 
-[[gnu::flatten]] bool enter(Timeline& stream, std::span<const Access> operands, bool may_alias) noexcept {
-  if (stream.borrowed() || device::holds(~0U) || device::activity.any()) [[unlikely]]
-    return false;
-  const Access* const end = std::to_address(operands.end());
-  const Access* next = operands.data();
-  for (; next != end; ++next) {
-    if (next->place.slot == nullptr) [[unlikely]]
-      return turn_away({operands.data(), next});
-    const Slot& slot = *next->place.slot;
-    Ledger& ledger = slot.ledger;
-    if (!ledger.lock.try_lock_or_keep() || !live(slot, next->place.generation) || !ledger.settled_on(&stream) ||
-        (!may_alias && may_overlap(*next, {operands.data(), next}))) [[unlikely]] {
-      return turn_away({operands.data(), next + 1});
-    }
-  }
-  return device::is_current(stream.device()) || turn_away(operands);
-}
-
-void leave(Timeline& stream, std::span<const Access> operands, const Call* call) noexcept {
-  const std::uint64_t count = stream.advance();
-  if (call != nullptr) [[likely]]
-    stream.remember(*call, count);
-  for (const Access& access : operands) {
-    if (access.bytes != 0) [[likely]]
-      access.place.slot->ledger.note_settled(stream, count, access);
-  }
-  unlock(operands);
-}
+bool turn_away(std::span<const Access> locked) noexcept { return unlock(locked), false; }
 
 void recover(Operation operation, Work work, Result<>& result) noexcept {
   if (operation.rules.once || result.error().kind() != ErrorKind::out_of_memory) return;

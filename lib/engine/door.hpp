@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "engine/overlap.hpp"
+#include "engine/entrance.hpp"
 #include "engine/slot.hpp"
 #include "engine/timeline.hpp"
 
@@ -47,11 +47,6 @@ class Recorder {
 /// `submit` for any operation.
 [[gnu::noinline]] Result<> submit_in_full(const Operation& operation, Work work) noexcept;
 
-/// Locks the operands if they need nothing but the vendor call, as is usual once a stream is warm: all checks pass at a
-/// glance, the device is current, and nothing has to be ordered, marked, recorded or traced. `leave` must then follow.
-[[nodiscard]] bool enter(Timeline& stream, std::span<const Access> operands, bool may_alias) noexcept;
-/// Notes the uses and unlocks the operands. `call`, unless null, becomes a suspect for later faults.
-void leave(Timeline& stream, std::span<const Access> operands, const Call* call) noexcept;
 /// Runs the operation again if `result`, from between `enter` and `leave`, is a lack of memory that may pass.
 [[gnu::cold]] void recover(Operation operation, Work work, Result<>& result) noexcept;
 

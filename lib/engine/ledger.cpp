@@ -67,7 +67,7 @@ void Ledger::add(Use next) noexcept {
   for (Use& use : std::span(kept, uses_.end())) {
     // Whoever conflicts with a covered use also conflicts with the new one, which is ordered after it.
     const bool covered = next.begin <= use.begin && use.end <= next.end;
-    if ((covered && (next.write || (!use.write && use.stream == next.stream))) || use.finished()) continue;
+    if ((covered && (next.write || (!use.write && use.stream == next.stream))) || (tidy && use.finished())) continue;
     if (use.stream != next.stream && use.conflicts(next)) use.followed = true;
     if (kept != &use) *kept = use;
     ++kept;
@@ -84,10 +84,28 @@ void Ledger::make_room(Use& use) noexcept {
   const auto mine = [&use](const Use& other) { return other.stream == use.stream; };
   Use* const oldest = std::ranges::find_if(uses_, mine);
   if (oldest == uses_.end()) return;
-  Use* const second = std::find_if(oldest + 1, uses_.end(), mine);
-  if (second == uses_.end() && uses_.reserve(uses_.size() + 1)) return;
-  (second != uses_.end() ? *second : use).absorb(*oldest);
-  uses_.take(static_cast<std::size_t>(oldest - uses_.begin()));
+  // Many at once, so that a long run of slices comes here seldom.
+  std::size_t merged = 0;
+  Use* kept = oldest + 1;
+  for (const Use& other : std::span(kept, uses_.end())) {
+    if (mine(other) && merged < exact_uses / 4) {
+      oldest->absorb(other);
+      ++merged;
+    } else {
+      *kept++ = other;
+    }
+  }
+  uses_.truncate(static_cast<std::size_t>(kept - uses_.begin()));
+  if (merged == 0 && !uses_.reserve(uses_.size() + 1))
+    use.absorb(uses_.take(static_cast<std::size_t>(oldest - uses_.begin())));
+}
+
+void Ledger::prolong(const Timeline& stream, std::uint64_t count) noexcept {
+  for (Use& use : uses_) {
+    if (use.stream != &stream || use.count >= count) continue;
+    use.count = count;
+    use.followed = false;
+  }
 }
 
 bool Ledger::only_on(const Timeline* stream) const noexcept {

@@ -67,6 +67,9 @@ class Ledger {
     note(stream, count, access);
   }
 
+  /// Makes the stream's uses last until that count, for repeats of them that were not noted.
+  void prolong(const Timeline& stream, std::uint64_t count) noexcept;
+
   /// Whether all unfinished uses, if any, are on that stream.
   [[nodiscard]] bool only_on(const Timeline* stream) const noexcept;
 

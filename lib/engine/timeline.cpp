@@ -51,7 +51,23 @@ Result<bool> Timeline::follow(const Call& call, Timeline& producer, std::uint64_
   GPUOK_TRY(check(call, cudaStreamWaitEvent(native_, mark.event, 0)));
   const core::Locked locked(lock_);
   seen_[producer.index_] = std::max(seen_[producer.index_], mark.count);
+  const Wait* const same = std::ranges::find(waits_, &producer, &Wait::producer);
+  if (same != waits_.end() || waits_.size() == max_waits) waits_.take(same != waits_.end() ? same - waits_.begin() : 0);
+  waits_.push_reserved({advance(), &producer, mark.count});
   return true;
+}
+
+void Timeline::note_finished(std::uint64_t count, unsigned depth) noexcept {
+  core::raise_to(completed_, count);
+  while (depth != 0) {
+    Wait over{};
+    {
+      const core::Locked locked(lock_);
+      if (waits_.empty() || waits_[0].count > count) return;
+      over = waits_.take(0);
+    }
+    over.producer->note_finished(over.produced, depth - 1);
+  }
 }
 
 Result<> Timeline::wait(const Call& call, std::uint64_t count) noexcept {

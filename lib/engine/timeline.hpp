@@ -67,7 +67,8 @@ class Timeline {
   [[nodiscard]] bool finished(std::uint64_t count) const noexcept {
     return count <= completed_.load(std::memory_order_acquire);
   }
-  void note_finished(std::uint64_t count) noexcept { core::raise_to(completed_, count); }
+  /// What the stream had waited for by then has finished too, and is noted as far as `depth` streams back.
+  void note_finished(std::uint64_t count, unsigned depth = 8) noexcept;
 
   /// Records an event now, so that later waits need not include later work.
   Result<> mark(const Call& call) noexcept;
@@ -101,6 +102,11 @@ class Timeline {
     std::uint64_t count;
     cudaEvent_t event;
   };
+  struct Wait {
+    std::uint64_t count;  // Of the wait itself.
+    Timeline* producer;
+    std::uint64_t produced;
+  };
   struct Memory {
     std::atomic<std::uint64_t> count{0};
     std::atomic<const char*> name{nullptr};
@@ -108,6 +114,7 @@ class Timeline {
   };
   static constexpr std::size_t max_marks = 256;
   static constexpr std::size_t history_length = 32;
+  static constexpr std::size_t max_waits = 4;
 
   Timeline(device::State& device, std::size_t index) noexcept : device_(device), index_(index) {}
   static Result<Timeline*> vacant(const Call& call, device::State& device, unsigned long long foreign_id) noexcept;
@@ -139,6 +146,7 @@ class Timeline {
   core::Lock lock_;                    // A leaf: nothing else is taken while it is held.
   core::List<Mark, 2> marks_;          // By rising count.
   core::List<std::uint64_t, 8> seen_;  // By timeline index: the count that this stream already waits for.
+  core::List<Wait, max_waits> waits_;  // The latest for each of the last few producers, by rising count.
 };
 
 /// The stream of a call, or `expired` if it was moved from.

@@ -42,6 +42,22 @@ TEST_CASE("memory that has crossed once stops costing events") {
   CHECK(warm_calls([&] { must(b.copy(weights, out)); }) == Names{"cuCtxGetCurrent", "cudaMemcpyAsync"});
 }
 
+TEST_CASE("waiting for the last stage of a pipeline spares the first its waits") {
+  const Stream a = new_stream(), b = new_stream(), c = new_stream();
+  auto first = must(a.zeros<Word>(8)), second = must(b.zeros<Word>(8)), third = must(c.zeros<Word>(8));
+  const auto waits_of_a_turn = [&] {
+    const std::size_t before = sim::call_count("cudaStreamWaitEvent");
+    must(a.fill(first, 1));
+    must(b.copy(first, second));
+    must(c.copy(second, third));
+    return sim::call_count("cudaStreamWaitEvent") - before;
+  };
+  CHECK(waits_of_a_turn() == 2);
+  CHECK(waits_of_a_turn() == 4);
+  must(c.synchronize());
+  CHECK(waits_of_a_turn() == 2);
+}
+
 TEST_CASE("streams that come and go leave nothing behind") {
   const auto churn = [] {
     for (int i = 0; i < 500; ++i) {
