@@ -13,7 +13,23 @@ using detail::Call;
 using detail::blas::Context;
 using detail::blas::State;
 
-detail::blas::Handle::~Handle() { delete state_; }
+namespace {
+
+void account_for_shortcuts(const State& state) noexcept {
+  if (state.last_shortcut == 0 || device::holds(device::forked)) return;
+  for (engine::Slot* const slot : {state.context.place().slot, state.workspace.place().slot}) {
+    if (slot == nullptr) continue;
+    const core::Relocked locked(slot->ledger.lock);
+    slot->ledger.prolong(*state.stream.get(), state.last_shortcut);
+  }
+}
+
+}  // namespace
+
+detail::blas::Handle::~Handle() {
+  if (state_ != nullptr) account_for_shortcuts(*state_);
+  delete state_;
+}
 
 Result<const detail::StreamRef*> detail::blas::stream_of(const Call& call, const State* state) noexcept {
   if (state == nullptr) return call.moved_from("the Blas");
@@ -51,6 +67,7 @@ Result<> Blas::close(Where where) noexcept {
   const Call call{"close", where};
   if (state_ == nullptr) return call.moved_from("the Blas");
   const std::unique_ptr<State> state(std::exchange(state_, nullptr));
+  account_for_shortcuts(*state);
   const auto close = [&](detail::Lease& lease) {
     return lease.place().slot != nullptr ? lease.close(call) : Result<>();
   };

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "blas/vendor.hpp"
-#include "gpuok/blas/operand.hpp"
+#include "gpuok/blas/handle.hpp"
 
 namespace gpuok::detail::blas {
 
@@ -26,22 +26,17 @@ struct Address {
 /// Where an operand starts.
 inline Address address_of(const Operand& operand) noexcept { return {operand.layout.place.address, operand.source}; }
 
-/// Calls a function with the arguments that follow its handle.
-using Function = cublasStatus_t (*)(cublasHandle_t handle, const std::uintptr_t* words) noexcept;
+using Function = decltype(Packed::function);
 
-struct VendorCall {
-  static constexpr std::size_t most_words = 20;
-
-  Function function;
+struct VendorCall : Packed {
   std::size_t count;
-  std::array<std::uintptr_t, most_words> words;
-  std::array<Source, most_words> sources;
+  std::array<Source, std::tuple_size_v<decltype(words)>> sources;
 };
 
 template <auto F, class = decltype(F)>
 struct Unpack;
 template <auto F, class... P, bool NoThrow>
-struct Unpack<F, cublasStatus_t (*)(cublasHandle_t, P...) noexcept(NoThrow)> {
+struct Unpack<F, cublasStatus_t (*)(P...) noexcept(NoThrow)> {
   template <class T>
   static T as(std::uintptr_t word) noexcept {
     if constexpr (std::is_pointer_v<T>) {
@@ -50,9 +45,9 @@ struct Unpack<F, cublasStatus_t (*)(cublasHandle_t, P...) noexcept(NoThrow)> {
       return static_cast<T>(word);
     }
   }
-  static cublasStatus_t call(cublasHandle_t handle, const std::uintptr_t* words) noexcept {
+  [[gnu::hot]] static int call(const std::uintptr_t* words) noexcept {
     return [=]<std::size_t... I>(std::index_sequence<I...>) {
-      return F(handle, as<P>(words[I])...);
+      return F(as<P>(words[I])...);
     }(std::index_sequence_for<P...>());
   }
 };
@@ -70,19 +65,20 @@ class Cublas {
   }
   template <class... Arguments>
   cublasStatus_t call(Function chosen, const Arguments&... arguments) noexcept {
-    static_assert(sizeof...(Arguments) <= VendorCall::most_words);
+    static_assert(sizeof...(Arguments) < std::tuple_size_v<decltype(Packed::words)>);
     ++calls_;
     last_.function = chosen;
     last_.count = 0;
+    add(Address{handle_, Source::lasting});
     (add(arguments), ...);
-    return chosen(handle_, last_.words.data());
+    return static_cast<cublasStatus_t>(chosen(last_.words.data()));
   }
 
   /// Null stands for a function that does not exist.
   template <auto F, class... Arguments>
   static constexpr Function function() noexcept {
     if constexpr (std::is_null_pointer_v<decltype(F)>) {
-      return [](cublasHandle_t, const std::uintptr_t*) noexcept { return CUBLAS_STATUS_NOT_SUPPORTED; };
+      return [](const std::uintptr_t*) noexcept -> int { return CUBLAS_STATUS_NOT_SUPPORTED; };
     } else {
       static_assert(std::is_invocable_v<decltype(F), cublasHandle_t, Arguments...>);
       return Unpack<F>::call;

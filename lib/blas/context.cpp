@@ -34,6 +34,7 @@ Result<Lease> Context::acquire(const Call& call, const StreamRef& stream) noexce
   };
   GPUOK_LET(lease, shelf.acquire(call, stream, {}, make));
   of(lease).forget();
+  of(lease).shortcuts.clear();
   return lease;
 }
 

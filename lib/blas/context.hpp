@@ -24,9 +24,6 @@ class Context {
   /// It rises whenever a setting may have changed.
   [[nodiscard]] std::uint64_t version() const noexcept { return version_; }
 
-  Shortcuts shortcuts;
-  Plans plans;
-
  private:
   /// Calls `setter` unless the setting is known to have the value.
   template <class T, class Setter>
@@ -41,6 +38,11 @@ class Context {
   cublasHandle_t handle_ = nullptr;
   std::uint64_t version_ = 1;
   Known known_;
+
+ public:
+  // Large, and so after what each call reads.
+  Shortcuts shortcuts;
+  Plans plans;
 };
 
 }  // namespace gpuok::detail::blas

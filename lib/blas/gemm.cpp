@@ -70,8 +70,7 @@ void orient(const Routine& routine, Operand& a, Operand& b, Operand& c) noexcept
 /// Declares the bias, as a column, and refuses the options that cuBLASLt does not have for these types.
 Operand check_options(Routine& routine, const Operand& a, const Operand& c) noexcept {
   const Options& options = routine.options();
-  const auto is_bit = [](const Factor* factor) { return factor->is(0) || factor->is(1); };
-  routine.require(c.type != Number::i32 || (is_bit(options.alpha) && is_bit(options.beta)), ErrorKind::unsupported,
+  routine.require(!options.factor_refused, ErrorKind::unsupported,
                   "with an int32 output, alpha and beta must be the numbers 0 or 1");
   if (options.vector == nullptr && options.activation == Activation::none) [[likely]]
     return {};

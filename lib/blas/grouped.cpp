@@ -115,7 +115,8 @@ Result<> gemm_grouped(const Site& site, Operand a, Operand b, Operand c) noexcep
   };
   const std::array lists{part(0), part(1), part(2)};
   // cuBLAS's own grouped routine has only real outputs of the inputs' type, and only factors on the host.
-  if (is_complex(c.type) || a.type != c.type || site.options.has_views()) return run_in_turn(routine, groups, lists);
+  if (is_complex(c.type) || a.type != c.type || site.options.alpha_on_device || site.options.beta_on_device)
+    return run_in_turn(routine, groups, lists);
   return run_together(routine, groups, table.on_host, lists);
 }
 

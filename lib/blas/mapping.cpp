@@ -148,7 +148,7 @@ Address Routine::factor(const Factor& factor, Source source) noexcept {
     return plain(element).data;
   }
   static_assert(offsetof(Factor, parts) == 0);
-  if (pointers_ == CUBLAS_POINTER_MODE_HOST && is_standard(factor.type) && !(conjugating_ && is_complex(factor.type)))
+  if (pointers_ == CUBLAS_POINTER_MODE_HOST && !is_half(factor.type) && !(conjugating_ && is_complex(factor.type)))
     return {const_cast<Factor*>(&factor), source};
   Constant& home = factors_[source == Source::alpha ? 0 : 1];
   home = encode(factor.type, factor.real(), conjugating_ ? -factor.imag() : factor.imag());

@@ -1,5 +1,8 @@
 #include "blas/plans.hpp"
 
+#include <algorithm>
+#include <optional>
+
 #include "core/size.hpp"
 #include "device/current.hpp"
 #include "engine/reclaim.hpp"
@@ -34,50 +37,86 @@ std::uint64_t hash(const Problem& problem) noexcept {
   return {};
 }
 
+/// What to ask the heuristic for. It ranks algorithms by their time on the GPU alone.
+struct Wish {
+  std::uint64_t workspace;
+  std::uint32_t alignment = 256;                        ///< The most to promise.
+  bool (*accepts)(std::int32_t id) noexcept = nullptr;  ///< Null for the first.
+};
+
 /// Left alone, the heuristic assumes 256-byte alignment, no workspace, and that partial sums may be narrow.
 Result<> prefer(const Call& call, cublasLtMatmulPreferenceOpaque_t& preference, const Problem& problem,
-                std::uint64_t workspace) noexcept {
+                const Wish& wish) noexcept {
   const auto set = [&](cublasLtMatmulPreferenceAttributes_t attribute, const auto& value) {
     return check(call, cublasLtMatmulPreferenceSetAttribute(&preference, attribute, &value, sizeof value));
   };
   const auto& [a, b, c] = problem.matrices;
   GPUOK_TRY(check(call, cublasLtMatmulPreferenceInit(&preference)));
-  GPUOK_TRY(set(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, workspace));
+  GPUOK_TRY(set(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, wish.workspace));
   GPUOK_TRY(set(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, problem.reductions));
-  GPUOK_TRY(set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, a.alignment));
-  GPUOK_TRY(set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, b.alignment));
-  GPUOK_TRY(set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, c.alignment));
-  return set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, c.alignment);
-}
-
-Result<bool> wraps_at_two_gibibytes(const Call& call, const cublasLtMatmulAlgo_t& algorithm) noexcept {
-  constexpr std::int32_t faulty = 66;
-  std::int32_t id = 0;
-  std::size_t written = 0;
-  GPUOK_TRY(
-      check(call, cublasLtMatmulAlgoConfigGetAttribute(&algorithm, CUBLASLT_ALGO_CONFIG_ID, &id, sizeof id, &written)));
-  return id == faulty;
+  GPUOK_TRY(set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, std::min(a.alignment, wish.alignment)));
+  GPUOK_TRY(set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, std::min(b.alignment, wish.alignment)));
+  GPUOK_TRY(set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, std::min(c.alignment, wish.alignment)));
+  return set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, std::min(c.alignment, wish.alignment));
 }
 
 [[gnu::cold]] Result<bool> choose(const Call& call, cublasLtHandle_t handle, Plan& plan, const Problem& problem,
-                                  std::size_t workspace) noexcept {
+                                  const Wish& wish) noexcept {
   cublasLtMatmulPreferenceOpaque_t preference{};
-  GPUOK_TRY(prefer(call, preference, problem, workspace));
+  GPUOK_TRY(prefer(call, preference, problem, wish));
   std::array<cublasLtMatmulHeuristicResult_t, 64> candidates{};
+  const int wanted = wish.accepts != nullptr ? static_cast<int>(candidates.size()) : 1;
   int found = 0;
   auto& [a, b, c] = plan.layouts;
-  const cublasStatus_t status =
-      cublasLtMatmulAlgoGetHeuristic(handle, &plan.operation, &a, &b, &c, &c, &preference,
-                                     problem.wide ? static_cast<int>(candidates.size()) : 1, candidates.data(), &found);
+  const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(handle, &plan.operation, &a, &b, &c, &c, &preference,
+                                                               wanted, candidates.data(), &found);
   if (status == CUBLAS_STATUS_NOT_SUPPORTED) return false;
   GPUOK_TRY(check(call, status));
   for (const auto& candidate : std::span(candidates).first(static_cast<std::size_t>(found))) {
-    GPUOK_LET(faulty, problem.wide ? wraps_at_two_gibibytes(call, candidate.algo) : false);
-    if (faulty || candidate.state != CUBLAS_STATUS_SUCCESS) continue;
+    if (candidate.state != CUBLAS_STATUS_SUCCESS) continue;
+    if (wish.accepts != nullptr) {
+      std::int32_t id = 0;
+      std::size_t written = 0;
+      GPUOK_TRY(check(call, cublasLtMatmulAlgoConfigGetAttribute(&candidate.algo, CUBLASLT_ALGO_CONFIG_ID, &id,
+                                                                 sizeof id, &written)));
+      if (!wish.accepts(id)) continue;
+    }
     plan.choice = candidate;
     return true;
   }
   return false;
+}
+
+/// A small product takes the host longer to launch than the GPU to do, so it is best off with one kernel that is quick
+/// to launch. On Hopper, where this is measured, those for halves need no tensor maps, and so no more alignment than 8
+/// bytes, and those for doubles are algorithms 11 and 22.
+std::optional<Wish> quick_launch(const device::State& device, const Problem& problem) noexcept {
+  const auto small = [](const Problem::Matrix& matrix) { return std::max(matrix.rows, matrix.cols) <= 128; };
+  if (device.properties.capability.major != 9 || !std::ranges::all_of(problem.matrices, small) || problem.count != 1 ||
+      problem.epilogue != CUBLASLT_EPILOGUE_DEFAULT || problem.wide) {
+    return std::nullopt;
+  }
+  switch (problem.matrices[0].type) {
+    case CUDA_R_16F:
+    case CUDA_R_16BF:
+      return Wish{0, 8};
+    case CUDA_R_32F:
+      return Wish{0};
+    case CUDA_R_64F:
+      return Wish{.workspace = 0, .accepts = [](std::int32_t id) noexcept { return id == 11 || id == 22; }};
+    default:
+      return std::nullopt;
+  }
+}
+
+Result<bool> choose(const Call& call, const device::State& device, cublasLtHandle_t handle, Plan& plan,
+                    const Problem& problem) noexcept {
+  if (const std::optional<Wish> wish = quick_launch(device, problem)) {
+    if (Result<bool> chosen = choose(call, handle, plan, problem, *wish); !chosen || *chosen) return chosen;
+  }
+  Wish wish{workspace_limit(device)};
+  if (problem.wide) wish.accepts = [](std::int32_t id) noexcept { return id != 66; };  // It wraps at 2 GiB.
+  return choose(call, handle, plan, problem, wish);
 }
 
 }  // namespace
@@ -113,8 +152,7 @@ Result<Plan*> Plans::find(const Call& call, device::State& device, cublasLtHandl
   Plan& plan = oldest->plan;
   GPUOK_TRY(describe(call, plan, problem, bias));
   GPUOK_LET(chosen, engine::with_reclaim(call, [&] {
-              return device::on_device(call, device,
-                                       [&] { return choose(call, handle, plan, problem, workspace_limit(device)); });
+              return device::on_device(call, device, [&] { return choose(call, device, handle, plan, problem); });
             }));
   if (!chosen) return nullptr;
   oldest->problem = problem;

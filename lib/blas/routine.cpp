@@ -278,6 +278,8 @@ Workspace Routine::workspace(std::size_t bytes) noexcept {
   }));
   const VendorCall* const only = cublas.only_call();
   if (site_.arguments != nullptr && only != nullptr && !staged && !unsettled && !once_ && state_->scratch.empty()) {
+    state_->accesses[0] = {};  // The handle.
+    if (settings.workspace.data != nullptr) state_->accesses.back() = {};
     context.shortcuts.keep(*site_.arguments, trail_, *only, state_->accesses,
                            needs_settings ? std::optional(settings) : std::nullopt);
   }

@@ -7,7 +7,6 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <optional>
 #include <span>
@@ -18,39 +17,32 @@
 
 namespace gpuok::detail::blas {
 
-/// All of a call but its addresses and the values of its factors.
-struct Shape {
-  std::uint64_t hash;
-  std::size_t length;
-  std::array<std::uint64_t, 64> words;
+inline constexpr std::uint64_t mixer = 0x9E3779B97F4A7C15U;  ///< Spreads a hash into its high bits.
 
-  [[nodiscard]] bool operator==(const Shape& other) const noexcept {
-    std::uint64_t difference = length ^ other.length;
-    for (std::size_t i = 0; i < length && difference == 0; ++i) difference = words[i] ^ other.words[i];
-    return difference == 0;
-  }
-};
-
-/// The views of a call, with those in its options last. Their positions are the first values of `Source`.
+/// A call's views, with those in its options last. Their positions are the first values of `Source`. Its shape is all
+/// of it but the addresses and the values of the factors.
 class Arguments {
  public:
   static constexpr std::size_t most = static_cast<std::size_t>(Source::alpha);
 
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): clearing the arrays would take as long as all the rest.
-  Arguments(const Options& options, const Signature& signature, const void* const* views) noexcept;
+  Arguments(const Signature& its_signature, const Given& given, std::size_t count, std::uint64_t its_choices) noexcept
+      : signature(its_signature), choices(its_choices), views_(given.views.data(), count) {}
 
-  [[nodiscard]] const Shape& shape() const noexcept { return shape_; }
-  [[nodiscard]] std::span<const Place* const> places() const noexcept { return {places_.data(), count_}; }
+  [[nodiscard]] std::size_t size() const noexcept { return views_.size(); }
+  [[nodiscard]] const Place& place(std::size_t index) const noexcept {
+    return *static_cast<const Place*>(views_[index]);
+  }
+  [[nodiscard]] std::size_t shape_words(std::size_t index) const noexcept;
+  /// Of the whole shape. Never 0.
+  [[nodiscard]] std::uint64_t hash() const noexcept;
   /// `fleeting` if it is none of them.
   [[nodiscard]] Source source_of(const Place& place) const noexcept;
 
- private:
-  void add(const void* view, std::size_t shape_words) noexcept;
-  void add_options(const Options& options) noexcept;
+  const Signature& signature;
+  const std::uint64_t choices;
 
-  std::size_t count_ = 0;
-  std::array<const Place*, most> places_;
-  Shape shape_;
+ private:
+  std::span<const void* const> views_;
 };
 
 struct Workspace {
@@ -83,51 +75,53 @@ struct Trail {
 
 class Shortcut {
  public:
-  /// Copies what a routine has just done, and says whether that can be done again. It spoils `accesses`.
+  /// Copies what a routine has just done, and says whether that can be done again. It spoils `accesses`, and skips
+  /// those with no slot.
   bool follow(const Arguments& arguments, const Trail& trail, const VendorCall& call,
               std::span<Access> accesses) noexcept;
-  /// Puts in the addresses of a call of the same shape, and says whether they suit.
-  bool aim(const Arguments& arguments, const Options& options) noexcept;
+  /// Puts in the addresses of a call, and says whether it has this shape and they suit.
+  bool aim(const Signature& signature, const Given& given, std::uint64_t choices) noexcept;
 
   [[nodiscard]] std::span<const Access> operands() const noexcept { return accesses_; }
   /// Whether the operands are known not to overlap, because their addresses cannot differ from those checked.
   [[nodiscard]] bool disjoint() const noexcept { return disjoint_; }
-  cublasStatus_t call(cublasHandle_t handle) const noexcept { return function_(handle, words_.data()); }
+  [[nodiscard]] const Packed& call() const noexcept { return call_; }
 
   std::optional<Settings> settings;  ///< cuBLASLt has none.
   std::uint64_t handle_version = 0;  ///< When the handle was last known to have them.
-  Shape shape{};
 
  private:
   struct Target {
+    std::size_t shape_words;
     std::uintptr_t mask;
     std::uintptr_t address;
     Place* place;
     std::uintptr_t* word;
   };
 
-  Function function_ = nullptr;
+  void (*routine_)() = nullptr;
+  std::uint64_t code_ = 0;
+  std::uint64_t choices_ = 0;
+  std::size_t count_ = 0;
   bool disjoint_ = false;
   // What has no place in the call is written to these two.
   Place no_place_;
   std::uintptr_t no_word_ = 0;
   std::array<std::uintptr_t*, 2> factors_{};
-  std::array<std::uintptr_t, VendorCall::most_words> words_{};
+  Packed call_{};
   std::array<Target, Arguments::most> targets_{};
+  std::array<std::uint64_t, 60> shapes_{};
   core::List<Access, 8> accesses_;
 };
 
-/// The latest shortcuts of one handle. Each names the handle's lease and the memory that it relies on among its
-/// operands, so the door turns it away once those are gone.
+/// The latest shortcuts of one `Blas`. Each names among its operands any table that it relies on, so the door turns it
+/// away once that is gone.
 class Shortcuts {
  public:
-  [[nodiscard]] Shortcut* find(const Shape& shape) const noexcept {
-    for (const Way& way : sets_[set_of(shape)]) {
-      if (way.hash == shape.hash) [[likely]]
-        return way.shortcut->shape == shape ? way.shortcut.get() : nullptr;
-    }
-    return nullptr;
-  }
+  /// Both give a shortcut that may be for another shape, or null: the one that this line of the program took last, and
+  /// the one with that hash, which becomes the line's.
+  [[nodiscard]] Shortcut* last_at(Where where) const noexcept { return by_line_[index_of(where)]; }
+  [[nodiscard]] Shortcut* find(std::uint64_t hash, Where where) noexcept;
   /// Keeps what `Shortcut::follow` makes of these, unless the shape is new: many come only once.
   void keep(const Arguments& arguments, const Trail& trail, const VendorCall& call, std::span<Access> accesses,
             const std::optional<Settings>& settings) noexcept;
@@ -140,8 +134,12 @@ class Shortcuts {
   };
   static constexpr unsigned set_bits = 5;
   static constexpr unsigned seen_bits = 9;
-  static std::size_t set_of(const Shape& shape) noexcept { return shape.hash >> (64 - set_bits); }
+  static constexpr unsigned line_bits = 6;
+  static std::size_t index_of(Where where) noexcept {
+    return std::bit_cast<std::uintptr_t>(where) * mixer >> (64 - line_bits);
+  }
 
+  std::array<Shortcut*, 1U << line_bits> by_line_{};
   std::array<std::array<Way, 4>, 1U << set_bits> sets_;
   std::size_t evictions_ = 0;
   std::array<std::uint64_t, 1U << seen_bits> seen_{};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "blas/context.hpp"
 #include "blas/staging.hpp"
@@ -28,6 +29,13 @@ struct State {
   core::Lock lock;
   Lease workspace;  ///< Made when first needed, and never used in a recording.
   bool exposed = false;
+  /// The shortcut that is under way: its call and its operands.
+  Call call{};
+  std::span<const Access> entered;
+  /// Shortcuts leave the handle and the workspace out of their operands, since no other stream can get those before
+  /// this object ends.
+  std::uint64_t last_shortcut = 0;
+  Packed refusal{};
   std::array<Table, 16> tables;
   std::uint64_t clock = 0;
   int verdict = 0;  ///< Where some routines name a bad argument.

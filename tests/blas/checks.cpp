@@ -106,6 +106,7 @@ TEST_CASE_FIXTURE(Fixture, "dead, misaligned and unsupported operands are refuse
       unsupported, "complex float");
   const auto bytes = one(must(a.view().as<std::int8_t>()));
   fails(blas.gemm(bytes, bytes, {.alpha = 2}), unsupported, "0 or 1");
+  fails(blas.gemm(bytes, bytes, {.alpha = 1.5}), unsupported, "0 or 1");
 
   const DeviceSpan<float> dead = a;
   const DeviceSpan<float> dead_factor = must(a.slice(0, 1));

@@ -78,6 +78,17 @@ TEST_CASE_FIXTURE(Fixture, "a product of a known shape is planned anew for less 
   }
 }
 
+TEST_CASE_FIXTURE(Fixture, "a product of integers of a known shape still takes only factors of 0 and 1") {
+  auto bytes = must(stream.filled(256, std::int8_t{1}));
+  auto sums = must(stream.zeros<std::int32_t>(256));
+  const auto a = must(row_major(bytes, 16, 16));
+  const auto add = [&](int beta) { return blas.gemm(a, transposed(a), col_major(sums, 16, 16), {.beta = beta}); };
+  warm([&] { return add(0); });
+  must(add(1));
+  fails(add(2), unsupported, "0 or 1");
+  CHECK(contents(stream, sums) == std::vector(256, 32));
+}
+
 TEST_CASE_FIXTURE(Fixture, "a known shape is ordered against other streams") {
   const Stream other = new_stream();
   warm([&] { return blas.copy(x, y); });
@@ -128,6 +139,22 @@ TEST_CASE_FIXTURE(Fixture, "a known shape outlasts neither its plan nor its tabl
   must(stream.fill(y, 0));
   must(sum(many, y).and_then(squares));
   CHECK(contents(stream, y) == Floats{many, 16, 9, 0});
+}
+
+TEST_CASE_FIXTURE(Fixture, "the workspace of a dropped Blas is not reused before its last shortcut is done") {
+  const Stream other = new_stream();
+  const std::size_t bytes = (must(stream.device()).properties().capability.major >= 9 ? 32 : 4) << 20U;
+  warm([&] { return blas.dot(x, x, y.slice(0, 1)); });
+  must(stream.synchronize());
+  auto busy = keep_busy(stream);
+  must(blas.dot(x, x, y.slice(1, 1)));
+  SUBCASE("closed") { must(blas.close()); }
+  SUBCASE("dropped") { const Blas dropped = std::move(blas); }
+  auto successor = must(stream.uninit<char>(bytes));
+  must(other.fill(successor, 1));
+  CHECK_FALSE(must(other.is_ready()));
+  busy.reset();
+  CHECK(contents(stream, y) == Floats{30, 30, 0, 0});
 }
 
 TEST_CASE_FIXTURE(Fixture, "threads may share the shortcuts of one handle") {

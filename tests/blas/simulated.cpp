@@ -133,6 +133,15 @@ TEST_CASE("every vendor call and host allocation of BLAS may fail") {
       return blas.dot(a, a, c.slice(0, 1));
     });
   }
+  SUBCASE("shortcuts, with the pointer mode changing between them") {
+    each({{0, 10}, 0, 0, 20}, [](const Blas& blas, Span a, Span c) -> Result<> {
+      for (int i = 0; i < 3; ++i) {
+        GPUOK_TRY(blas.axpy(a, c));
+        GPUOK_TRY(blas.axpy(a, c, {.alpha = a.slice(3, 1)}));
+      }
+      return {};
+    });
+  }
   SUBCASE("a factorisation and a solve") {
     each({1, 0, 0, 1}, [](const Blas& blas, Span a, Span c) -> Result<> {
       GPUOK_LET(pivots, blas.getrf_batched(row_major_batch(a, 1, 2, 2)));

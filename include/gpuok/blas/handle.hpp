@@ -31,8 +31,37 @@ struct Signature {
   std::array<std::uint8_t, most_views> shape_words;
 };
 
-/// Takes the shortcut that an earlier call of the same shape has left, or else runs the routine.
-Result<> dispatch(Site& site, const Signature& signature, const void* const* views) noexcept;
+/// A vendor call as data. It gives cuBLAS's status.
+struct Packed {
+  int (*function)(const std::uintptr_t* words) noexcept;
+  std::array<std::uintptr_t, 21> words;  ///< The handle, then the other arguments.
+};
+
+/// Where a call has its factors and its views. The library appends the views that are among its options.
+struct Given {
+  template <class... View>
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): nothing reads the rest.
+  explicit Given(const Options& options, const View&... its_views) noexcept
+      : alpha(options.alpha), beta(options.beta), vector(options.vector) {
+    std::size_t count = 0;
+    ((views[count++] = &its_views), ...);
+  }
+
+  const Factor* alpha;
+  const Factor* beta;
+  const Held* vector;
+  std::array<const void*, static_cast<std::size_t>(Source::alpha)> views;
+};
+
+// The caller makes the vendor call between the first two of these, because the processor mispredicts the return to each
+// frame that lies above the driver's deep stack.
+
+/// Enters the door by the shortcut that earlier calls of this shape have left, or else returns null.
+const Packed* begin_shortcut(State* state, const Signature& signature, Given& given, std::uint64_t choices,
+                             Call call) noexcept;
+void end_shortcut(State& state, int status) noexcept;
+/// Runs the routine, unless `status` is a shortcut's failure that doing so would not overcome.
+Result<> run_in_full(Site site, const Signature& signature, Given& given, int status) noexcept;
 
 template <class View>
 constexpr std::uint8_t shape_words_of() {
@@ -84,21 +113,36 @@ class Handle {
  protected:
   /// Calls `Routine(site, operands...)` with the operands erased, unless one of them holds an error.
   template <auto Routine, class... X>
-  auto run(const char* name, Where where, const Options& options, X&... operands) const noexcept {
-    const auto call = [&]<class... View>(const View&... views) {
-      Site site{{name, where}, state_, options};
-      if constexpr ((LooseList<View> || ...) ||
-                    !std::same_as<decltype(Routine(site, blas::erase(views)...)), Result<>>) {
-        return Routine(site, blas::erase(views)...);
-      } else {
-        const std::array<const void*, sizeof...(View)> all{&views...};
-        return dispatch(site, Typed<Routine, std::index_sequence_for<View...>, View...>::signature, all.data());
-      }
-    };
-    return with_views(call, operands...);
+  [[gnu::always_inline]] auto run(const char* name, Where where, const Options& options,
+                                  X&... operands) const noexcept {
+    using Outcome = decltype(Routine(std::declval<const Site&>(), blas::erase(view_of(operands))...));
+    if constexpr ((AnyResult<X> || ...)) {
+      if (const GpuError* error = first_error(operands...)) [[unlikely]]
+        return Outcome(Failure(*error));
+    }
+    if constexpr ((LooseList<ViewOf<X>> || ...) || !std::same_as<Outcome, Result<>>) {
+      return Routine({{name, where}, state_, options}, blas::erase(view_of(operands))...);
+    } else {
+      return dispatch<Routine>({name, where}, options, view_of(operands)...);
+    }
   }
 
   State* state_;
+
+ private:
+  template <auto Routine, class... View>
+  [[gnu::always_inline]] Result<> dispatch(Call call, const Options& options, const View&... views) const noexcept {
+    const Signature& signature = Typed<Routine, std::index_sequence_for<View...>, View...>::signature;
+    Given given(options, views...);
+    int status = 0;
+    if (const Packed* const packed = begin_shortcut(state_, signature, given, options.word(), call)) [[likely]] {
+      status = packed->function(packed->words.data());
+      end_shortcut(*state_, status);
+      if (status == 0) [[likely]]
+        return {};
+    }
+    return run_in_full({call, state_, options}, signature, given, status);
+  }
 };
 
 }  // namespace gpuok::detail::blas

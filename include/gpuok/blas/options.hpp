@@ -29,11 +29,13 @@ class Held {
   std::optional<Result<Layout>> layout_;
 };
 
-/// The address of a factor of a standard type is that of its value, as cuBLAS takes it.
+/// The address of a factor, unless of a half type, is that of its value, as cuBLAS takes it.
 struct Factor {
   Factor(Number its_type, double real, double imag) noexcept : type(its_type) {
     if (is_single()) {
       parts.narrow = {static_cast<float>(real), static_cast<float>(imag)};
+    } else if (type == Number::i32) {
+      parts.bit = real == 0 ? 0 : real == 1 ? 1 : -1;
     } else {
       parts.wide = {real, imag};
     }
@@ -44,13 +46,21 @@ struct Factor {
   union alignas(16) Parts {
     std::array<double, 2> wide;
     std::array<float, 2> narrow;
+    std::int32_t bit;  ///< -1 for any but the two values that cuBLAS takes.
   } parts{};
   Number type;
   Held device;
 
   [[nodiscard]] bool is_single() const noexcept { return type == Number::f32 || type == Number::c32; }
-  [[nodiscard]] double real() const noexcept { return is_single() ? parts.narrow[0] : parts.wide[0]; }
-  [[nodiscard]] double imag() const noexcept { return is_single() ? parts.narrow[1] : parts.wide[1]; }
+  [[nodiscard]] bool is_refused() const noexcept { return type == Number::i32 && (device.given() || parts.bit < 0); }
+  [[nodiscard]] double real() const noexcept {
+    if (type == Number::i32) return parts.bit;
+    return is_single() ? parts.narrow[0] : parts.wide[0];
+  }
+  [[nodiscard]] double imag() const noexcept {
+    if (type == Number::i32) return 0;
+    return is_single() ? parts.narrow[1] : parts.wide[1];
+  }
   [[nodiscard]] bool is(double value) const noexcept { return !device.given() && real() == value && imag() == 0; }
 };
 
@@ -132,7 +142,7 @@ struct SolveOptions {
 template <class T>
 class OptionalVector : public detail::blas::Held {
  public:
-  OptionalVector() noexcept = default;
+  OptionalVector() noexcept {}  // NOLINT(modernize-use-equals-default): as in `Held`.
   template <VectorOperand X>
   OptionalVector(X&& values) noexcept : Held(std::in_place, values) {
     static_assert(SameElement<ElementOf<X>, T>, "this option has the wrong element type");
@@ -184,8 +194,16 @@ struct Choices {
   bool alpha_on_device = false;
   bool beta_on_device = false;
   bool has_vector = false;
+  bool factor_refused = false;
 
-  [[nodiscard]] bool has_views() const noexcept { return (alpha_on_device | beta_on_device | has_vector) != 0; }
+  /// The bits of `word` that say whether there are views among the options.
+  static constexpr std::uint64_t views = 7;
+
+  [[nodiscard]] std::uint64_t word() const noexcept {
+    const auto byte = [](auto choice, unsigned index) { return static_cast<std::uint64_t>(choice) << (8 * index); };
+    return byte(alpha_on_device, 0) | byte(beta_on_device, 0) << 1U | byte(has_vector, 0) << 2U | byte(precision, 1) |
+           byte(side, 2) | byte(bias_per, 3) | byte(activation, 4) | byte(system, 5) | byte(factor_refused, 6);
+  }
 };
 
 /// Any of the options above.
@@ -217,6 +235,7 @@ struct Options : Choices {
     alpha_on_device = alpha != nullptr && alpha->device.given();
     beta_on_device = beta != nullptr && beta->device.given();
     has_vector = vector != nullptr;
+    factor_refused = (alpha != nullptr && alpha->is_refused()) || (beta != nullptr && beta->is_refused());
   }
 };
 

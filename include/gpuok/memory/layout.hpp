@@ -8,6 +8,12 @@
 
 namespace gpuok::detail {
 
+/// Another way to read the same elements.
+struct Reading {
+  bool transpose = false;
+  bool conjugate = false;
+};
+
 /// Any view, with its element type erased. Spans and vectors are single rows. Strides count elements; in a matrix one
 /// of them is 1.
 struct Layout {
@@ -30,9 +36,12 @@ struct Layout {
 
   [[nodiscard]] std::size_t size() const noexcept { return rows * cols; }
   [[nodiscard]] bool empty() const noexcept { return rows == 0 || cols == 0; }
-  [[nodiscard]] Layout transposed() const noexcept {
-    return {place, element, cols, rows, col_stride, row_stride, conjugated, on_host};
+  [[nodiscard]] Layout reread(Reading reading) const noexcept {
+    const auto [transpose, conjugate] = reading;
+    if (transpose) return {place, element, cols, rows, col_stride, row_stride, conjugated != conjugate, on_host};
+    return {place, element, rows, cols, row_stride, col_stride, conjugated != conjugate, on_host};
   }
+  [[nodiscard]] Layout transposed() const noexcept { return reread({.transpose = true}); }
   /// Whether a row's elements lie closer together than a column's, so that walking row by row follows the memory.
   [[nodiscard]] bool by_rows() const noexcept {
     return rows == 1 ? col_stride == 1 : cols == 1 ? row_stride != 1 : col_stride <= row_stride;

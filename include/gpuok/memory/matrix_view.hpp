@@ -21,7 +21,8 @@ class MatrixView {
   static constexpr std::size_t static_rows = Rows;
   static constexpr std::size_t static_cols = Cols;
 
-  explicit MatrixView(const detail::Layout& layout) noexcept : layout_(layout) {}
+  explicit MatrixView(const detail::Layout& layout, detail::Reading reading = {}) noexcept
+      : layout_(layout.reread(reading)) {}
   /// Adds const, or forgets static extents.
   template <class U, std::size_t R, std::size_t C>
     requires((std::is_same_v<T, U> || std::is_same_v<T, const U>) && (Rows == R || Rows == dynamic) &&
@@ -73,7 +74,8 @@ class HostMatrix {
   using element_type = T;
   using transposed_type = HostMatrix;
 
-  explicit HostMatrix(const detail::Layout& layout) noexcept : layout_(layout) {}
+  explicit HostMatrix(const detail::Layout& layout, detail::Reading reading = {}) noexcept
+      : layout_(layout.reread(reading)) {}
 
   [[nodiscard]] std::size_t rows() const noexcept { return layout_.rows; }
   [[nodiscard]] std::size_t cols() const noexcept { return layout_.cols; }

@@ -54,10 +54,8 @@ template <class View, class X>
 auto reread(X&& source, bool transpose, bool conjugate) noexcept {
   static_assert(Lasting<X>, "a view of a temporary would expire at once: give the owner a name");
   const auto change = [=](auto& operand) {
-    Layout layout = view_of(operand).layout();
     constexpr bool complex = ComplexOf<ValueOf<X>, float> || ComplexOf<ValueOf<X>, double>;
-    layout.conjugated = layout.conjugated != (conjugate && complex);
-    return View(transpose ? layout.transposed() : layout);
+    return View(view_of(operand).layout(), detail::Reading{transpose, conjugate && complex});
   };
   if constexpr (AnyResult<X>) {
     return source.map(change);

@@ -14,7 +14,8 @@ class VectorView {
   using element_type = T;
 
   /// The layout is a single row.
-  explicit VectorView(const detail::Layout& layout) noexcept : layout_(layout) {}
+  explicit VectorView(const detail::Layout& layout, detail::Reading reading = {}) noexcept
+      : layout_(layout.reread(reading)) {}
   template <class U>
     requires(std::is_same_v<T, U> || std::is_same_v<T, const U>)
   VectorView(const DeviceSpan<U>& span) noexcept : layout_(span.layout()) {}
