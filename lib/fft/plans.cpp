@@ -31,6 +31,27 @@ cudaDataType data_type(FftPrecision precision, bool real) noexcept {
   return types[static_cast<std::size_t>(precision)][real ? 1 : 0];
 }
 
+template <auto Function, class From, class To>
+cufftResult execute_as(cufftHandle plan, void* from, void* to, [[maybe_unused]] int sign) noexcept {
+  if constexpr (std::same_as<From, To>) {
+    return Function(plan, static_cast<From*>(from), static_cast<To*>(to), sign);
+  } else {
+    return Function(plan, static_cast<From*>(from), static_cast<To*>(to));
+  }
+}
+
+decltype(Plan::execute) function_for(const detail::FftType& type, bool to_real) noexcept {
+  if (type.precision == FftPrecision::f32) {
+    if (!type.real) return execute_as<cufftExecC2C, float2, float2>;
+    return to_real ? execute_as<cufftExecC2R, float2, float> : execute_as<cufftExecR2C, float, float2>;
+  }
+  if (type.precision == FftPrecision::f64) {
+    if (!type.real) return execute_as<cufftExecZ2Z, double2, double2>;
+    return to_real ? execute_as<cufftExecZ2D, double2, double> : execute_as<cufftExecD2Z, double, double2>;
+  }
+  return execute_as<cufftXtExec, void, void>;
+}
+
 /// cuFFT does not say what a plan holds beside its work area: a page of tables, and a chirp for each awkward extent.
 std::size_t estimated_bytes(const FftProblem& problem) noexcept {
   std::size_t bytes = 2 * core::mib;
@@ -56,6 +77,7 @@ struct Embedding {
 Result<> configure(const Fft& transform, const Variant& variant, Plan& plan) noexcept {
   const auto& [call, stream, problem, direction, kept] = transform;
   if (!variant.lent) GPUOK_TRY(check(call, cufftSetAutoAllocation(plan.handle, 0)));
+  plan.execute = function_for(problem.type, variant.to_real);
   Embedding signal(problem.shape, {problem.signal_width(), 1});
   Embedding from(problem.shape, variant.from);
   Embedding to(problem.shape, variant.to);
@@ -166,11 +188,22 @@ Result<> prepare(const Fft& transform) noexcept {
   const Variant variant = Variant::packed(transform);
   Lease spare;
   GPUOK_LET(lease, obtain_plan(transform, variant, spare));
-  if (Plan::of(*lease).work_bytes == 0 && !variant.to_real && scale_of(problem, transform.direction) == 1 &&
-      !is_16_bit(problem.type.precision)) {
-    transform.kept->direct[static_cast<std::size_t>(transform.direction)] = {
-        lease, problem.lines * variant.from.pitch, problem.lines * variant.to.pitch, complex_bytes(problem)};
+  if (Plan::of(*lease).work_bytes != 0 || variant.to_real || scale_of(problem, transform.direction) != 1 ||
+      is_16_bit(problem.type.precision)) {
+    return {};
   }
+  const std::size_t from_size = problem.lines * variant.from.pitch;
+  const std::size_t to_size = problem.lines * variant.to.pitch;
+  const std::size_t pair = complex_bytes(problem);
+  const auto [input, output] = names_of(transform.direction);
+  transform.kept->direct[static_cast<std::size_t>(transform.direction)] = {
+      &Plan::of(*lease),
+      from_size,
+      to_size,
+      pair - 1,
+      {{{{}, to_size * pair, detail::Mode::write, output},
+        {{}, from_size * (problem.type.real ? pair / 2 : pair), detail::Mode::read, input},
+        engine::handle_access(*lease)}}};
   return {};
 }
 

@@ -47,6 +47,8 @@ struct Plan {
   std::size_t work_bytes = 0;
   cudaStream_t stream = nullptr;
   void* work = nullptr;
+  /// The function for the plan's types, which is quicker than `cufftXtExec`.
+  cufftResult (*execute)(cufftHandle plan, void* from, void* to, int sign) noexcept = nullptr;
 
   static Plan& of(const Lease& lease) noexcept { return *reinterpret_cast<Plan*>(lease.place().address); }
   Result<> bind(const Call& call, cudaStream_t new_stream, void* new_work) noexcept {
@@ -68,10 +70,11 @@ class KeptPlans {
 
   /// A transform between two aligned spans that is one call to cuFFT, with no pass and no work area.
   struct Direct {
-    const Lease* lease = nullptr;  ///< Null if there is none.
+    Plan* plan = nullptr;  ///< Null if there is none.
     std::size_t from_size = 0;
     std::size_t to_size = 0;
-    std::size_t alignment = 0;
+    std::uintptr_t misalignment = 0;           ///< The bits that must be clear in both addresses.
+    std::array<detail::Access, 3> operands{};  ///< The output and the input, without their places, and the plan.
   };
   /// By direction. They are set before the `FftPlan` is returned.
   std::array<Direct, 2> direct;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "core/text.hpp"
 #include "gpuok/fft/transform.hpp"
 
@@ -21,6 +23,12 @@ inline std::size_t complex_bytes(const FftProblem& problem) noexcept { return 2 
 /// The lines in one transform.
 inline std::size_t lines_each(const FftShape& shape) noexcept {
   return (shape.rank > 1 ? shape.extents[0] : 1) * (shape.rank > 2 ? shape.extents[1] : 1);
+}
+
+/// What messages call the input and the output.
+constexpr std::array<const char*, 2> names_of(FftDirection direction) noexcept {
+  if (direction == FftDirection::forward) return {"the signal", "the spectrum"};
+  return {"the spectrum", "the signal"};
 }
 
 /// What the norm multiplies that direction by.

@@ -1,7 +1,5 @@
 #include "gpuok/fft/transform.hpp"
 
-#include <cufftXt.h>
-
 #include "device/process.hpp"
 #include "engine/door.hpp"
 #include "fft/pass.hpp"
@@ -96,24 +94,28 @@ Result<> execute(const Fft& transform, const Lines& from, const Lines& to, Opera
     GPUOK_TRY(plan.bind(call, native, work));
     GPUOK_TRY(before.launch(call, native));
     const int sign = sign_of(transform.direction);
-    GPUOK_TRY(fourier::check(call, cufftXtExec(plan.handle, route.source.address, route.target.address, sign)));
+    GPUOK_TRY(fourier::check(call, plan.execute(plan.handle, route.source.address, route.target.address, sign)));
     return after.launch(call, native);
   });
 }
 
-/// What messages call the input and the output.
-constexpr std::array<const char*, 2> names_of(FftDirection direction) noexcept {
-  if (direction == FftDirection::forward) return {"the signal", "the spectrum"};
-  return {"the spectrum", "the signal"};
+[[gnu::noinline]] Result<> route_spans(const Fft& transform, const Place& from, std::size_t from_size, const Place& to,
+                                       std::size_t to_size, bool disposable) noexcept {
+  const std::size_t bin = fourier::complex_bytes(transform.problem);
+  const std::size_t sample = transform.problem.type.real ? bin / 2 : bin;
+  const bool forward = transform.direction == FftDirection::forward;
+  return transform.between(Layout::dense(from, forward ? sample : bin, from_size),
+                           Layout::dense(to, forward ? bin : sample, to_size), disposable);
 }
 
-[[gnu::noinline, gnu::flatten]] Result<> route_between(const Fft& transform, const Layout& from, const Layout& to,
-                                                       bool disposable) noexcept {
-  const auto& [call, stream, problem, direction, kept] = transform;
+}  // namespace
+
+[[gnu::noinline, gnu::flatten]] Result<> Fft::between(const Layout& from, const Layout& to,
+                                                      bool disposable) const noexcept {
   if (stream.get() == nullptr) [[unlikely]]
     return call.moved_from("the plan or its stream");
   const bool forward = direction == FftDirection::forward;
-  const auto [input_name, output_name] = names_of(direction);
+  const auto [input_name, output_name] = fourier::names_of(direction);
   const std::size_t signal_width = problem.signal_width();
   const std::size_t spectrum_width = problem.spectrum_width();
   GPUOK_LET(input, Lines::of(call, problem, from, forward ? signal_width : spectrum_width, input_name));
@@ -127,31 +129,24 @@ constexpr std::array<const char*, 2> names_of(FftDirection direction) noexcept {
   const bool spends_input = disposable && !device::activity.recording &&
                             ((problem.type.real && !forward) || fourier::is_16_bit(problem.type.precision));
   if (!same) operands.add(from.access(spends_input ? Mode::write : Mode::read, input_name));
-  return execute(transform, input, output, operands, same || spends_input);
+  return execute(*this, input, output, operands, same || spends_input);
 }
 
-bool is_span_of(const Layout& operand, std::size_t size, std::size_t alignment) noexcept {
-  const auto address = reinterpret_cast<std::uintptr_t>(operand.place.address);
-  return ((operand.rows ^ 1U) | (operand.col_stride ^ 1U) | (operand.cols ^ size) | (address & (alignment - 1))) == 0 &&
-         !operand.conjugated;
-}
-
-}  // namespace
-
-[[gnu::flatten]] Result<> Fft::between(const Layout& from, const Layout& to, bool disposable) const noexcept {
+[[gnu::flatten, gnu::hot]] Result<> Fft::between(const Place& from, std::size_t from_size, const Place& to,
+                                                 std::size_t to_size, bool disposable) const noexcept {
   const auto* const direct = kept != nullptr ? &kept->direct[static_cast<std::size_t>(direction)] : nullptr;
-  if (direct == nullptr || direct->lease == nullptr || !is_span_of(from, direct->from_size, direct->alignment) ||
-      !is_span_of(to, direct->to_size, direct->alignment) || from.place.address == to.place.address) [[unlikely]] {
-    return route_between(*this, from, to, disposable);
+  const auto addresses = reinterpret_cast<std::uintptr_t>(from.address) | reinterpret_cast<std::uintptr_t>(to.address);
+  if (direct == nullptr || direct->plan == nullptr || from_size != direct->from_size || to_size != direct->to_size ||
+      (addresses & direct->misalignment) != 0 || from.address == to.address) [[unlikely]] {
+    return route_spans(*this, from, from_size, to, to_size, disposable);
   }
-  const auto [input_name, output_name] = names_of(direction);
-  const std::array operands{Access{to.place, to.cols * to.element, Mode::write, output_name},
-                            Access{from.place, from.cols * from.element, Mode::read, input_name},
-                            engine::handle_access(*direct->lease)};
-  fourier::Plan& plan = fourier::Plan::of(*direct->lease);
-  return engine::submit({call, stream, operands}, [&plan, &from, &to, this](cudaStream_t native) -> Result<> {
-    GPUOK_TRY(plan.bind(call, native, nullptr));
-    return fourier::check(call, cufftXtExec(plan.handle, from.place.address, to.place.address, sign_of(direction)));
+  std::array operands = direct->operands;
+  operands[0].place = to;
+  operands[1].place = from;
+  return engine::submit({call, stream, operands}, [direct, &operands, this](cudaStream_t native) -> Result<> {
+    GPUOK_TRY(direct->plan->bind(call, native, nullptr));
+    return fourier::check(call, direct->plan->execute(direct->plan->handle, operands[1].place.address,
+                                                      operands[0].place.address, sign_of(direction)));
   });
 }
 

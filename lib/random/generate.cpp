@@ -55,12 +55,14 @@ bool is_plain(const Draw& draw, const Layout& output) noexcept {
 
 }  // namespace
 
-Result<> Generator::generate(const Call& call, const Draw& draw, const Layout& output) const noexcept {
+[[gnu::flatten, gnu::hot]] Result<> Generator::generate(const Call& call, const Draw& draw,
+                                                        const Layout& output) const noexcept {
   if (dimensions_ != 1 || device::activity.recording || stream_.get() == nullptr || !is_plain(draw, output))
       [[unlikely]]
     return arrange(call, draw, output);
   const std::size_t bytes = output.cols * output.element;
-  const std::array operands{Access{output.place, bytes, Mode::write, "the output"}, engine::handle_access(state_)};
+  const Access values{output.place, bytes, Mode::write, "the output"};
+  const std::array operands{values, engine::handle_access(state_)};
   return engine::submit({call, stream_, operands, {.may_alias = true}}, [&, bytes](cudaStream_t) {
     return sampling::Sequence::of(state_).draw(call, draw, output.place.address,
                                                bytes >> std::countr_zero(draw.value_bytes));

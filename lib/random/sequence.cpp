@@ -11,9 +11,6 @@
 namespace gpuok::sampling {
 namespace {
 
-/// Past 2^31 values, Philox reports success but leaves the end unwritten unless the count is a multiple of four.
-constexpr std::size_t most = std::size_t{1} << 30;
-
 /// cuRAND's MT19937 generators share state among themselves.
 constinit core::Lock twister_lock;
 
@@ -25,31 +22,6 @@ Result<> guarded(Algorithm algorithm, bool rebuilds, detail::FunctionRef<Result<
     return work();
   };
   return rebuilds ? device::while_quiet(alone) : alone();
-}
-
-curandStatus_t call_curand(curandGenerator_t generator, const Draw& draw, void* out, std::size_t count) noexcept {
-  const bool wide = draw.value_bytes == sizeof(double);
-  auto* const floats = static_cast<float*>(out);
-  auto* const doubles = static_cast<double*>(out);
-  const auto mean = static_cast<float>(draw.mean);
-  const auto stddev = static_cast<float>(draw.stddev);
-  switch (draw.distribution) {
-    case Distribution::bits:
-      return wide ? curandGenerateLongLong(generator, static_cast<unsigned long long*>(out), count)
-                  : curandGenerate(generator, static_cast<unsigned*>(out), count);
-    case Distribution::uniform:
-      return wide ? curandGenerateUniformDouble(generator, doubles, count)
-                  : curandGenerateUniform(generator, floats, count);
-    case Distribution::normal:
-      return wide ? curandGenerateNormalDouble(generator, doubles, count, draw.mean, draw.stddev)
-                  : curandGenerateNormal(generator, floats, count, mean, stddev);
-    case Distribution::log_normal:
-      return wide ? curandGenerateLogNormalDouble(generator, doubles, count, draw.mean, draw.stddev)
-                  : curandGenerateLogNormal(generator, floats, count, mean, stddev);
-    case Distribution::poisson:
-      break;
-  }
-  return curandGeneratePoisson(generator, static_cast<unsigned*>(out), count, draw.mean);
 }
 
 }  // namespace
@@ -138,17 +110,7 @@ Result<> Sequence::generate(const Call& call, const Draw& draw, void* out, std::
   return {};
 }
 
-[[gnu::flatten]] Result<> Sequence::draw(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept {
-  if (!goes_on_ || last_.distribution != draw.distribution || last_.value_bytes != draw.value_bytes || count > most)
-      [[unlikely]]
-    return draw_with_care(call, draw, out, count);
-  const curandStatus_t status = call_curand(native_, draw, out, count);
-  if (status == CURAND_STATUS_SUCCESS) position_ += count;
-  return check(call, status);
-}
-
-[[gnu::noinline]] Result<> Sequence::draw_with_care(const Call& call, const Draw& draw, void* out,
-                                                    std::size_t count) noexcept {
+Result<> Sequence::draw_with_care(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept {
   if (!whole_) [[unlikely]] {
     return call.fail(ErrorKind::invalid_argument, "the generator has no sequence, since its last restart failed");
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "gpuok/random/generator.hpp"
+#include "random/status.hpp"
 
 namespace gpuok::sampling {
 
@@ -24,6 +25,32 @@ struct Traits {
 };
 const Traits& traits_of(Algorithm algorithm) noexcept;
 
+inline curandStatus_t call_curand(curandGenerator_t generator, const Draw& draw, void* out,
+                                  std::size_t count) noexcept {
+  const bool wide = draw.value_bytes == sizeof(double);
+  auto* const floats = static_cast<float*>(out);
+  auto* const doubles = static_cast<double*>(out);
+  const auto mean = static_cast<float>(draw.mean);
+  const auto stddev = static_cast<float>(draw.stddev);
+  switch (draw.distribution) {
+    case Distribution::bits:
+      return wide ? curandGenerateLongLong(generator, static_cast<unsigned long long*>(out), count)
+                  : curandGenerate(generator, static_cast<unsigned*>(out), count);
+    case Distribution::uniform:
+      return wide ? curandGenerateUniformDouble(generator, doubles, count)
+                  : curandGenerateUniform(generator, floats, count);
+    case Distribution::normal:
+      return wide ? curandGenerateNormalDouble(generator, doubles, count, draw.mean, draw.stddev)
+                  : curandGenerateNormal(generator, floats, count, mean, stddev);
+    case Distribution::log_normal:
+      return wide ? curandGenerateLogNormalDouble(generator, doubles, count, draw.mean, draw.stddev)
+                  : curandGenerateLogNormal(generator, floats, count, mean, stddev);
+    case Distribution::poisson:
+      break;
+  }
+  return curandGeneratePoisson(generator, static_cast<unsigned*>(out), count, draw.mean);
+}
+
 /// A cuRAND generator, and how far it has come. It is the object of a lease, and changes only inside the door.
 class Sequence {
  public:
@@ -37,13 +64,23 @@ class Sequence {
   Result<> restart(const Call& call, cudaStream_t stream, std::size_t dimensions,
                    const detail::Origin& origin) noexcept;
   /// Queues the next values, in a count and at an address that cuRAND accepts.
-  Result<> draw(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept;
+  Result<> draw(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept {
+    if (!goes_on_ || last_.distribution != draw.distribution || last_.value_bytes != draw.value_bytes || count > most)
+        [[unlikely]]
+      return draw_with_care(call, draw, out, count);
+    GPUOK_TRY(check(call, call_curand(native_, draw, out, count)));
+    position_ += count;
+    return {};
+  }
 
   [[nodiscard]] curandGenerator_t native() const noexcept { return native_; }
   /// Device memory for up to four values that cuRAND must generate although nobody asked for them.
   [[nodiscard]] std::byte* sink() const noexcept { return static_cast<std::byte*>(sink_); }
 
  private:
+  /// Past 2^31 values, Philox reports success but leaves the end unwritten unless the count is a multiple of four.
+  static constexpr std::size_t most = std::size_t{1} << 30;
+
   explicit Sequence(Algorithm algorithm) noexcept : algorithm_(algorithm) {}
   Result<> renew(const Call& call) noexcept;
   Result<> draw_with_care(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept;

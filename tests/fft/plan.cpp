@@ -283,3 +283,21 @@ TEST_CASE("a buffer and a plan with static lifetime end without a word") {
   set_drop_handler([](const GpuError& error) noexcept { debug::trace_to_stderr(error.message()); });
   allow_leaks();
 }
+
+TEST_CASE("a transform that is one call to cuFFT checks its spans like any other") {
+  const Stream stream = new_stream();
+  const auto plan = must(FftPlan<float>::create(stream, {4}));
+  auto memory = must(stream.upload({1.F, 1.F, 1.F, 1.F, 5.F, 0.F, 0.F, 0.F, 0.F, 0.F, 0.F, 0.F}));
+  const auto bins = [&](std::size_t offset) { return must(must(memory.slice(offset, 6)).as<Complex>()); };
+  const DeviceSpan<float> signal = must(memory.slice(0, 4));
+  must(plan.forward(signal, bins(6)));
+  CHECK(contents(stream, bins(6)) == std::vector<Complex>{4, 0, 0});
+  must(plan.forward(memory.slice(1, 4), bins(6)));  // cuFFT would refuse this offset.
+  CHECK(contents(stream, bins(6)) == std::vector<Complex>{8, {0, 4}, -4});
+  fails(plan.forward(signal, bins(2)), ErrorKind::overlap, "the spectrum (24 bytes) shares memory with the signal (16");
+  fails(plan.forward(memory.slice(0, 2), bins(6)), ErrorKind::shape_mismatch);
+  fails(plan.forward(signal, bins(6).slice(0, 2)), ErrorKind::shape_mismatch);
+  auto out = must(stream.zeros<Complex>(3));
+  must(memory.close());
+  fails(plan.forward(signal, out), ErrorKind::expired, "the signal");
+}

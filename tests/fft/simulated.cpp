@@ -33,10 +33,10 @@ TEST_CASE("a warm transform is cuFFT's call, a look at the device, and at most o
   const auto plan = must(FftPlan<float>::create(stream, {64}));
   auto x = must(stream.zeros<float>(64));
   auto bins = must(stream.zeros<Complex>(33));
-  CHECK(warm_calls([&] { must(plan.forward(x, bins)); }) == Names{"cuCtxGetCurrent", "cufftXtExec"});
-  CHECK(warm_calls([&] { must(fft(stream, bins.slice(0, 16))); }) == Names{"cuCtxGetCurrent", "cufftXtExec"});
+  CHECK(warm_calls([&] { must(plan.forward(x, bins)); }) == Names{"cuCtxGetCurrent", "cufftExecR2C"});
+  CHECK(warm_calls([&] { must(fft(stream, bins.slice(0, 16))); }) == Names{"cuCtxGetCurrent", "cufftExecC2C"});
   CHECK(warm_calls([&] { must(plan.inverse(bins, x)); }) ==
-        Names{"cuCtxGetCurrent", "cudaLaunchKernel", "cufftXtExec"});
+        Names{"cuCtxGetCurrent", "cudaLaunchKernel", "cufftExecC2R"});
 }
 
 TEST_CASE("handing over a spectrum saves the memory of its copy") {

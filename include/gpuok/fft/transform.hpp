@@ -48,6 +48,9 @@ struct Fft {
 
   /// A `disposable` input may be overwritten.
   Result<> between(const Layout& from, const Layout& to, bool disposable) const noexcept;
+  /// The same for two spans, with their sizes.
+  Result<> between(const Place& from, std::size_t from_size, const Place& to, std::size_t to_size,
+                   bool disposable) const noexcept;
   Result<> in_place(const Layout& data) const noexcept;
 
   template <class From, class To>
@@ -55,11 +58,19 @@ struct Fft {
     using Given = std::remove_reference_t<From>;
     constexpr bool handed_over = !std::is_lvalue_reference_v<From> && !std::is_const_v<Given> &&
                                  Owner<typename Unwrap<std::remove_const_t<Given>>::type>;
-    GPUOK_TRY(with_views(
-        [&](const auto& in, const auto& out) { return between(in.layout(), out.layout(), handed_over); }, from, to));
-    if constexpr (handed_over) [[maybe_unused]]
-      const Given consumed = std::forward<From>(from);
-    return {};
+    const auto transform = [&](const auto& in, const auto& out) {
+      if constexpr (SpanOperand<From> && SpanOperand<To>) {
+        return between(in.place(), in.size(), out.place(), out.size(), handed_over);
+      } else {
+        return between(in.layout(), out.layout(), handed_over);
+      }
+    };
+    Result<> result = with_views(transform, from, to);
+    if constexpr (handed_over) {
+      if (result) [[maybe_unused]]
+        const Given consumed = std::forward<From>(from);
+    }
+    return result;
   }
 
   /// Into a new owner of `Out`s: a matrix if the input is one.

@@ -191,11 +191,16 @@ cufftResult cufftXtMakePlanMany(cufftHandle handle, int rank, long long* n, long
   });
 }
 
-cufftResult cufftXtExec(cufftHandle handle, void* input, void* output, int direction) {
-  return entry(cufft, __func__, Kind::work, [&] {
+/// `types`, if given, has the parts of the function's input and output elements, and the bytes of a part.
+static cufftResult execute(const char* name, cufftHandle handle, void* input, void* output, int direction,
+                           std::optional<std::array<std::size_t, 3>> types) {
+  return entry(cufft, name, Kind::work, [&] {
     const auto plan = find<Plan>(handle);
     require_current(*plan);
     if (!plan->made) return CUFFT_INVALID_PLAN;
+    if (types &&
+        *types != std::array<std::size_t, 3>{plan->in.type.parts, plan->out.type.parts, plan->in.type.part_bytes})
+      return CUFFT_INVALID_VALUE;
     if (!plan->allocates && plan->work == nullptr && plan->work_bytes != 0) return CUFFT_NO_WORKSPACE;
     if ((detail::id_of(input) | detail::id_of(output)) % (2 * plan->in.type.part_bytes) != 0) {
       return CUFFT_INVALID_VALUE;
@@ -213,4 +218,32 @@ cufftResult cufftXtExec(cufftHandle handle, void* input, void* output, int direc
     });
     return CUFFT_SUCCESS;
   });
+}
+
+cufftResult cufftXtExec(cufftHandle handle, void* input, void* output, int direction) {
+  return execute(__func__, handle, input, output, direction, {});
+}
+
+cufftResult cufftExecC2C(cufftHandle plan, cufftComplex* idata, cufftComplex* odata, int direction) {
+  return execute(__func__, plan, idata, odata, direction, {{2, 2, 4}});
+}
+
+cufftResult cufftExecR2C(cufftHandle plan, cufftReal* idata, cufftComplex* odata) {
+  return execute(__func__, plan, idata, odata, 0, {{1, 2, 4}});
+}
+
+cufftResult cufftExecC2R(cufftHandle plan, cufftComplex* idata, cufftReal* odata) {
+  return execute(__func__, plan, idata, odata, 0, {{2, 1, 4}});
+}
+
+cufftResult cufftExecZ2Z(cufftHandle plan, cufftDoubleComplex* idata, cufftDoubleComplex* odata, int direction) {
+  return execute(__func__, plan, idata, odata, direction, {{2, 2, 8}});
+}
+
+cufftResult cufftExecD2Z(cufftHandle plan, cufftDoubleReal* idata, cufftDoubleComplex* odata) {
+  return execute(__func__, plan, idata, odata, 0, {{1, 2, 8}});
+}
+
+cufftResult cufftExecZ2D(cufftHandle plan, cufftDoubleComplex* idata, cufftDoubleReal* odata) {
+  return execute(__func__, plan, idata, odata, 0, {{2, 1, 8}});
 }
