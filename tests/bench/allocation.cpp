@@ -44,14 +44,16 @@ void device_memory(const Stream& stream) {
 
 void host_memory() {
   for (const std::size_t bytes : {4UL << 10U, 16UL << 20U}) {
-    compare(
-        {"allocate and free pinned " + size_text(bytes), "cudaMallocHost", 0.001},
-        [&] {
-          void* block = nullptr;
-          ok(cudaMallocHost(&block, bytes));
-          ok(cudaFreeHost(block));
-        },
-        [&] { must(PinnedBuffer<char>::create(bytes)); });
+    const std::string name = "allocate and free pinned " + size_text(bytes);
+    const auto raw = [&] {
+      void* block = nullptr;
+      ok(cudaMallocHost(&block, bytes));
+      ok(cudaFreeHost(block));
+    };
+    const auto ours = [&] { must(PinnedBuffer<char>::create(bytes)); };
+    compare_apart({name, "cudaMallocHost", 0.001}, raw, ours);
+    // CUDA pins small blocks together, so while one lives, as here in gpuok's cache, the next needs no system call.
+    if (bytes < 1 << 20) compare({name + ", beside a live block", "cudaMallocHost", 0}, raw, ours);
   }
   compare(
       {"allocate and free managed 1 MiB", "cudaMallocManaged"},

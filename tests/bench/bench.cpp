@@ -50,7 +50,7 @@ double seconds_each(const std::function<void()>& work, std::size_t calls) {
 
 /// Warms the work up, and finds how many calls make a batch.
 std::size_t batch_size(const std::function<void()>& work) {
-  constexpr double batch_seconds = 1.5e-3;
+  constexpr double batch_seconds = 7e-4;
   seconds_each(work, 1);
   std::size_t calls = 1;
   while (seconds_each(work, calls) * static_cast<double>(calls) < batch_seconds) calls *= 2;
@@ -89,9 +89,12 @@ void write_json(const std::string& path, std::string_view machine) {
   verify(out.good(), "writing " + path);
 }
 
-}  // namespace
-
-void compare(const Row& row, const std::function<void()>& baseline, const std::function<void()>& gpuok) {
+void race(const Row& row, const std::function<void()>& baseline, const std::function<void()>& gpuok, bool apart) {
+  const auto time = [apart, &gpuok](const std::function<void()>& side, std::size_t calls) {
+    if (apart) &side == &gpuok ? gpuok() : must(gpuok::trim());
+    return seconds_each(side, calls);
+  };
+  if (apart) must(gpuok::trim());
   std::size_t baseline_calls = batch_size(baseline);
   std::size_t gpuok_calls = batch_size(gpuok);
   // Sides of like speed get like batches, so that both bear the final wait equally.
@@ -101,16 +104,26 @@ void compare(const Row& row, const std::function<void()>& baseline, const std::f
   std::vector<double> theirs;
   std::vector<double> ours;
   std::vector<double> ratios;
-  const auto deadline = Clock::now() + std::chrono::milliseconds(300);
-  for (std::size_t round = 0; round < 5 || (round < 21 && Clock::now() < deadline); ++round) {
-    if (round % 2 == 1) ours.push_back(seconds_each(gpuok, gpuok_calls));
-    theirs.push_back(seconds_each(baseline, baseline_calls));
-    if (round % 2 == 0) ours.push_back(seconds_each(gpuok, gpuok_calls));
+  const auto deadline = Clock::now() + std::chrono::milliseconds(200);
+  for (std::size_t round = 0; round < 7 || (round < 101 && Clock::now() < deadline); ++round) {
+    if (round % 2 == 1) ours.push_back(time(gpuok, gpuok_calls));
+    theirs.push_back(time(baseline, baseline_calls));
+    if (round % 2 == 0) ours.push_back(time(gpuok, gpuok_calls));
     ratios.push_back(ours.back() / theirs.back());
   }
   outcomes.push_back({row, quantile(theirs, 0.5), quantile(ours, 0.5), quantile(ratios, 0.5),
                       quantile(ratios, 0.75) - quantile(ratios, 0.25)});
   print(outcomes.back());
+}
+
+}  // namespace
+
+void compare(const Row& row, const std::function<void()>& baseline, const std::function<void()>& gpuok) {
+  race(row, baseline, gpuok, false);
+}
+
+void compare_apart(const Row& row, const std::function<void()>& baseline, const std::function<void()>& gpuok) {
+  race(row, baseline, gpuok, true);
 }
 
 void verify(bool right, const std::string& what) {

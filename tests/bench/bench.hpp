@@ -20,6 +20,8 @@ struct Row {
 /// Times many calls of each side in alternating batches, each of which ends by waiting for the device, and prints the
 /// medians, their ratio and its spread.
 void compare(const Row& row, const std::function<void()>& baseline, const std::function<void()>& gpuok);
+/// The same for a baseline that what gpuok keeps would change. It runs with empty caches, and gpuok with warm ones.
+void compare_apart(const Row& row, const std::function<void()>& baseline, const std::function<void()>& gpuok);
 
 /// Ends the program unless the two sides computed what they should.
 void verify(bool right, const std::string& what);
@@ -44,7 +46,7 @@ void ok(Status status, gpuok::Where where = gpuok::Where::current()) {
 /// Whether two results agree as well as different orders of summing allow.
 template <class T>
 bool nearly_equal(std::span<const T> a, std::span<const T> b) {
-  return std::ranges::equal(a, b, [](T x, T y) { return std::abs(x - y) <= 1e-3F * (1 + std::abs(x)); });
+  return std::ranges::equal(a, b, [](T x, T y) { return std::abs(x - y) <= 1e-3 * (1 + std::abs(x)); });
 }
 
 /// Seeded, uniform in [-1, 1).

@@ -29,11 +29,21 @@ class BlasBench {
         blas(must(gpuok::Blas::create(stream))),
         label((count > 1 ? std::to_string(count) + " of " : "") + std::to_string(order)),
         stream_(stream),
-        size_(std::size_t{1} * count * order * order) {}
+        size_(std::size_t{1} * count * order * order) {
+    // Where a workspace lies changes the time of a reduction by up to a tenth, so both sides get the same: the block
+    // that the stream has dropped last becomes that of the Blas.
+    const std::size_t bytes = (must(stream.device()).properties().capability.major >= 9 ? 32 : 4) << 20U;
+    void* const workspace = [&] {
+      auto block = must(stream.uninit<char>(bytes));
+      return pointer(block);
+    }();
+    must(blas.scal(c.slice(0, 1), {.alpha = 1}));
+    ok(cublasSetWorkspace(h, workspace, bytes));
+  }
 
   /// Checks that the two sides leave the same numbers in all three stacks, and times them.
   void time(const std::string& routine, const std::function<cublasStatus_t()>& by_hand,
-            const std::function<gpuok::Result<>()>& ours) {
+            const std::function<gpuok::Result<>()>& ours, double target = 1.03) {
     const auto outcome = [&](const auto& work) {
       must(stream_.copy(start_, all_));
       work();
@@ -43,7 +53,7 @@ class BlasBench {
     const auto safe = [&] { must(ours()); };
     const auto expected = outcome(raw);
     verify(nearly_equal<float>(expected, outcome(safe)), routine);
-    compare({routine + ", " + label, "cuBLAS"}, raw, safe);
+    compare({routine + ", " + label, "cuBLAS", target}, raw, safe);
     must(stream_.copy(start_, all_));
   }
 

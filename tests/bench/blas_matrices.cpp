@@ -16,11 +16,13 @@ void real_level3(const Stream& stream, int n) {
   BlasBench<float> w(stream, n);
   float *const x = w.raw_a, *const y = w.raw_b, *const z = w.raw_c;
   const auto a = must(col_major(w.a, n, n)), b = must(col_major(w.b, n, n)), c = must(col_major(w.c, n, n));
-  const auto sym = [](const auto& matrix) { return symmetric(matrix, Triangle::upper); };
+  const auto sym_a = must(symmetric(a, Triangle::upper)), sym_c = must(symmetric(c, Triangle::upper));
+  const auto turned = transposed(a);
+  const auto column = must(a.col(0));
   const auto tri = must(triangular(a, Triangle::upper, Diagonal::unit));
   w.time(
       "symm", [&] { return cublasSsymm(w.h, left, upper, n, n, &one, x, n, y, n, &zero, z, n); },
-      [&] { return w.blas.symm(sym(a), b, c); });
+      [&] { return w.blas.symm(sym_a, b, c); });
   w.time(
       "trmm", [&] { return cublasStrmm(w.h, left, upper, plain, unit, n, n, &one, x, n, y, n, z, n); },
       [&] { return w.blas.trmm(tri, b, c); });
@@ -29,19 +31,19 @@ void real_level3(const Stream& stream, int n) {
       [&] { return w.blas.trsm(tri, c); });
   w.time(
       "syrk", [&] { return cublasSsyrk(w.h, upper, plain, n, n, &one, y, n, &zero, z, n); },
-      [&] { return w.blas.syrk(b, sym(c)); });
+      [&] { return w.blas.syrk(b, sym_c); });
   w.time(
       "syr2k", [&] { return cublasSsyr2k(w.h, upper, plain, n, n, &one, x, n, y, n, &zero, z, n); },
-      [&] { return w.blas.syr2k(a, b, sym(c)); });
+      [&] { return w.blas.syr2k(a, b, sym_c); });
   w.time(
       "syrkx", [&] { return cublasSsyrkx(w.h, upper, plain, n, n, &one, x, n, y, n, &zero, z, n); },
-      [&] { return w.blas.syrkx(a, b, sym(c)); });
+      [&] { return w.blas.syrkx(a, b, sym_c); });
   w.time(
       "geam", [&] { return cublasSgeam(w.h, CUBLAS_OP_T, plain, n, n, &one, x, n, &one, y, n, z, n); },
-      [&] { return w.blas.geam(transposed(a), b, c); });
+      [&] { return w.blas.geam(turned, b, c); });
   w.time(
       "dgmm", [&] { return cublasSdgmm(w.h, left, n, n, y, n, x, 1, z, n); },
-      [&] { return w.blas.dgmm(a.col(0), b, c); });
+      [&] { return w.blas.dgmm(column, b, c); });
 }
 
 void complex_level3(const Stream& stream, int n) {
@@ -49,7 +51,7 @@ void complex_level3(const Stream& stream, int n) {
   float2 *const x = w.raw_a, *const y = w.raw_b, *const z = w.raw_c;
   const float2 alpha{1, 0}, beta{0, 0};
   const auto a = must(col_major(w.a, n, n)), b = must(col_major(w.b, n, n)), c = must(col_major(w.c, n, n));
-  const auto her = [](const auto& matrix) { return hermitian(matrix, Triangle::upper); };
+  const auto her_a = must(hermitian(a, Triangle::upper)), her_c = must(hermitian(c, Triangle::upper));
   w.time(
       "complex gemm", [&] { return cublasCgemm(w.h, plain, CUBLAS_OP_C, n, n, n, &alpha, x, n, y, n, &beta, z, n); },
       [&] { return w.blas.gemm(a, adjoint(b), c); });
@@ -58,22 +60,21 @@ void complex_level3(const Stream& stream, int n) {
       [&] { return w.blas.gemm3m(a, b, c); });
   w.time(
       "hemm", [&] { return cublasChemm(w.h, left, upper, n, n, &alpha, x, n, y, n, &beta, z, n); },
-      [&] { return w.blas.hemm(her(a), b, c); });
+      [&] { return w.blas.hemm(her_a, b, c); });
   w.time(
       "herk", [&] { return cublasCherk(w.h, upper, plain, n, n, &one, y, n, &zero, z, n); },
-      [&] { return w.blas.herk(b, her(c)); });
+      [&] { return w.blas.herk(b, her_c); });
   w.time(
       "her2k", [&] { return cublasCher2k(w.h, upper, plain, n, n, &alpha, x, n, y, n, &zero, z, n); },
-      [&] { return w.blas.her2k(a, b, her(c)); });
+      [&] { return w.blas.her2k(a, b, her_c); });
   w.time(
       "herkx", [&] { return cublasCherkx(w.h, upper, plain, n, n, &alpha, x, n, y, n, &zero, z, n); },
-      [&] { return w.blas.herkx(a, b, her(c)); });
+      [&] { return w.blas.herkx(a, b, her_c); });
 }
 
 /// The three stacks as strided batches, and as tables of addresses that are uploaded once.
 struct Batches : BlasBench<float> {
   Batches(const Stream& stream, int order, int size) : BlasBench(stream, order, size), count(size) {
-    std::vector<std::uintptr_t> addresses;
     for (const float* const first : {raw_a, raw_b, raw_c}) {
       for (int i = 0; i < count; ++i) addresses.push_back(reinterpret_cast<std::uintptr_t>(first + i * step));
     }
@@ -82,7 +83,11 @@ struct Batches : BlasBench<float> {
     y = x + count;
     z = y + count;
   }
+  void upload(cudaStream_t stream) const {
+    ok(cudaMemcpyAsync(static_cast<void*>(x), addresses.data(), tables->size_bytes(), cudaMemcpyHostToDevice, stream));
+  }
 
+  std::vector<std::uintptr_t> addresses;
   int count;
   std::ptrdiff_t step = std::ptrdiff_t{n} * n;
   MatrixBatch<float> as = must(col_major_batch(a, count, n, n));
@@ -103,7 +108,8 @@ void batched_products(const Stream& stream, int n, int count) {
   const auto as = listed([&](int i) { return w.as.at(i); }), bs = listed([&](int i) { return w.bs.at(i); }),
              cs = listed([&](int i) { return w.cs.at(i); });
   const auto xs = must(row_major(w.b, count, n, w.step)), ys = must(row_major(w.c, count, n, w.step));
-  const auto x_list = listed([&](int i) { return xs.row(i); }), y_list = listed([&](int i) { return ys.row(i); });
+  const auto x_list = must(view_list(listed([&](int i) { return xs.row(i); }))),
+             y_list = must(view_list(listed([&](int i) { return ys.row(i); })));
   w.time(
       "gemm_batched, strided",
       [&] {
@@ -111,17 +117,33 @@ void batched_products(const Stream& stream, int n, int count) {
                                          &zero, w.raw_c, n, w.step, count);
       },
       [&] { return w.blas.gemm_batched(w.as, w.bs, w.cs); });
+  const auto a_list = must(view_list(as)), b_list = must(view_list(bs)), c_list = must(view_list(cs));
+  const auto by_table = [&] {
+    return cublasSgemmBatched(w.h, plain, plain, n, n, n, &one, w.x, n, w.y, n, &zero, w.z, n, count);
+  };
+  w.time("gemm_batched, ViewList", by_table, [&] { return w.blas.gemm_batched(a_list, b_list, c_list); });
+  // A range may have changed since the last call, so the baseline uploads its table again.
   w.time(
-      "gemm_batched, listed",
-      [&] { return cublasSgemmBatched(w.h, plain, plain, n, n, n, &one, w.x, n, w.y, n, &zero, w.z, n, count); },
-      [&] { return w.blas.gemm_batched(as, bs, cs); });
+      "gemm_batched, vector of views", [&, raw = native(stream)] { return w.upload(raw), by_table(); },
+      [&] { return w.blas.gemm_batched(as, bs, cs); }, 0);
+
+  // Two groups: whole matrices, then their leading blocks.
+  const std::array orders{n, n - 5}, sizes{count / 2, count - count / 2}, lds{n, n};
+  const std::array ops{plain, plain};
+  const std::array alphas{one, one}, betas{zero, zero};
+  const auto grouped = [&](const auto& views) {
+    return must(
+        view_list(listed([&](int i) { return views[i].block(0, 0, orders[i / sizes[0]], orders[i / sizes[0]]); })));
+  };
+  const auto a_groups = grouped(as), b_groups = grouped(bs), c_groups = grouped(cs);
   w.time(
-      "gemm_grouped",
+      "gemm_grouped, ViewList",
       [&] {
-        return cublasSgemmGroupedBatched(w.h, &plain, &plain, &n, &n, &n, &one, w.x, &n, w.y, &n, &zero, w.z, &n, 1,
-                                         &count);
+        return cublasSgemmGroupedBatched(w.h, ops.data(), ops.data(), orders.data(), orders.data(), orders.data(),
+                                         alphas.data(), w.x, lds.data(), w.y, lds.data(), betas.data(), w.z, lds.data(),
+                                         2, sizes.data());
       },
-      [&] { return w.blas.gemm_grouped(as, bs, cs); });
+      [&] { return w.blas.gemm_grouped(a_groups, b_groups, c_groups); });
   w.time(
       "gemv_batched, strided",
       [&] {
@@ -130,13 +152,14 @@ void batched_products(const Stream& stream, int n, int count) {
       },
       [&] { return w.blas.gemv_batched(w.as, xs, ys); });
   w.time(
-      "gemv_batched, listed",
+      "gemv_batched, ViewList",
       [&] { return cublasSgemvBatched(w.h, plain, n, n, &one, w.x, n, w.y, 1, &zero, w.z, 1, count); },
-      [&] { return w.blas.gemv_batched(as, x_list, y_list); });
+      [&] { return w.blas.gemv_batched(a_list, x_list, y_list); });
+  const auto triangles = must(triangular(w.as, Triangle::upper, Diagonal::unit));
   w.time(
       "trsm_batched",
       [&] { return cublasStrsmBatched(w.h, left, upper, plain, unit, n, n, &one, w.x, n, w.z, n, count); },
-      [&] { return w.blas.trsm_batched(triangular(w.as, Triangle::upper, Diagonal::unit), w.cs); });
+      [&] { return w.blas.trsm_batched(triangles, w.cs); });
 }
 
 void factorisations(const Stream& stream, int n, int count) {

@@ -55,26 +55,65 @@ void level1(const Stream& stream, int order) {
       [&] { return same_index(w.blas.amin(w.b)); });
 
   ok(cublasSetPointerMode(w.h, CUBLAS_POINTER_MODE_DEVICE));
-  const auto cell = [&](std::size_t i) { return w.a.slice(i, 1); };
+  const auto cell = [&](std::size_t i) { return must(w.a.slice(i, 1)); };
+  const std::array cells{cell(0), cell(1), cell(2), cell(3), cell(order + 1), must(w.a.slice(3, 5))};
   float* const to = w.raw_a;
   w.time(
       "dot on the device", [&] { return cublasSdot(w.h, n, x, 1, y, 1, to); },
-      [&] { return w.blas.dot(w.b, w.c, cell(0)); });
+      [&] { return w.blas.dot(w.b, w.c, cells[0]); });
   w.time(
-      "nrm2 on the device", [&] { return cublasSnrm2(w.h, n, x, 1, to); }, [&] { return w.blas.nrm2(w.b, cell(0)); });
+      "nrm2 on the device", [&] { return cublasSnrm2(w.h, n, x, 1, to); }, [&] { return w.blas.nrm2(w.b, cells[0]); });
+  w.time(
+      "axpy with alpha on the device", [&] { return cublasSaxpy(w.h, n, to, x, 1, y, 1); },
+      [&] { return w.blas.axpy(w.b, w.c, {.alpha = cells[0]}); });
   if (order > 100) return;
   w.time(
       "rotg on the device", [&] { return cublasSrotg(w.h, to, to + 1, to + 2, to + 3); },
-      [&] { return w.blas.rotg(cell(0), cell(1), cell(2), cell(3)); });
+      [&] { return w.blas.rotg(cells[0], cells[1], cells[2], cells[3]); });
   w.time(
       "rotmg on the device", [&] { return cublasSrotmg(w.h, to, to + order + 1, to + 1, to + 2, to + 3); },
-      [&] { return w.blas.rotmg(cell(0), cell(order + 1), cell(1), cell(2), w.a.slice(3, 5)); });
+      [&] { return w.blas.rotmg(cells[0], cells[4], cells[1], cells[2], cells[5]); });
 }
+
+/// Calls that differ from one to the next. Each side counts its own turns.
+void changing(const Stream& stream) {
+  BlasBench<float> w(stream, 61);
+  const auto time = [&](const std::string& label, double target, const auto& vary) {
+    w.label = label;
+    w.time(
+        "axpy",
+        [&, turn = 0]() mutable {
+          const auto [offset, n, alpha] = vary(turn++);
+          return cublasSaxpy(w.h, n, &alpha, w.raw_b + offset, 1, w.raw_c + offset, 1);
+        },
+        [&, turn = 0]() mutable {
+          const auto [offset, n, alpha] = vary(turn++);
+          return w.blas.axpy(w.b.slice(offset, n), w.c.slice(offset, n), {.alpha = alpha});
+        },
+        target);
+  };
+  time("new slices and alpha each call", 1.03,
+       [](int turn) { return std::tuple(turn % 7 * 500, 500, 1.F / static_cast<float>(1 + turn)); });
+  time("a new length each call", 0, [](int turn) { return std::tuple(0, 3000 - turn % 2000, 0.5F); });
+}
+
+template <class Dense, class Banded, class Packed>
+struct Kinds {
+  Dense dense;
+  Banded banded;
+  Packed packed;
+};
+template <class... Views>
+Kinds(Views...) -> Kinds<Views...>;
 
 /// A as each kind of square matrix, and the first columns of B and C as vectors.
 template <class T>
 struct Level2 : BlasBench<T> {
   using BlasBench<T>::BlasBench;
+
+  auto each(const auto& structure) const {
+    return Kinds{must(structure(dense)), must(structure(banded)), must(structure(packed))};
+  }
 
   std::size_t order = this->n;
   MatrixView<T> dense = must(col_major(this->a, order, order));
@@ -87,94 +126,94 @@ struct Level2 : BlasBench<T> {
 void real_level2(const Stream& stream, int n) {
   Level2<float> w(stream, n);
   float *const a = w.raw_a, *const x = w.raw_b, *const y = w.raw_c;
-  const auto sym = [](const auto& matrix) { return symmetric(matrix, Triangle::upper); };
-  const auto tri = [](const auto& matrix) { return triangular(matrix, Triangle::upper, Diagonal::unit); };
+  const auto sym = w.each([](const auto& matrix) { return symmetric(matrix, Triangle::upper); });
+  const auto tri = w.each([](const auto& matrix) { return triangular(matrix, Triangle::upper, Diagonal::unit); });
+  const auto by_rows = must(row_major(w.a, n, n));
+  const auto other = must(symmetric(col_major(w.c, n, n), Triangle::upper));
   w.time(
       "gemv", [&] { return cublasSgemv(w.h, plain, n, n, &one, a, n, x, 1, &zero, y, 1); },
       [&] { return w.blas.gemv(w.dense, w.x, w.y); });
   w.time(
       "gemv by rows", [&] { return cublasSgemv(w.h, CUBLAS_OP_T, n, n, &one, a, n, x, 1, &zero, y, 1); },
-      [&] { return w.blas.gemv(row_major(w.a, n, n), w.x, w.y); });
+      [&] { return w.blas.gemv(by_rows, w.x, w.y); });
   w.time(
       "gbmv", [&] { return cublasSgbmv(w.h, plain, n, n, 0, band, &one, a, band + 1, x, 1, &zero, y, 1); },
       [&] { return w.blas.gbmv(w.banded, w.x, w.y); });
   w.time(
       "symv", [&] { return cublasSsymv(w.h, upper, n, &one, a, n, x, 1, &zero, y, 1); },
-      [&] { return w.blas.symv(sym(w.dense), w.x, w.y); });
+      [&] { return w.blas.symv(sym.dense, w.x, w.y); });
+  w.time(
+      "symv with its views made in the call", [&] { return cublasSsymv(w.h, upper, n, &one, a, n, x, 1, &zero, y, 1); },
+      [&] { return w.blas.symv(symmetric(col_major(w.a, n, n), Triangle::upper), w.b.slice(0, n), w.c.slice(0, n)); },
+      0);
   w.time(
       "sbmv", [&] { return cublasSsbmv(w.h, upper, n, band, &one, a, band + 1, x, 1, &zero, y, 1); },
-      [&] { return w.blas.sbmv(sym(w.banded), w.x, w.y); });
+      [&] { return w.blas.sbmv(sym.banded, w.x, w.y); });
   w.time(
       "spmv", [&] { return cublasSspmv(w.h, upper, n, &one, a, x, 1, &zero, y, 1); },
-      [&] { return w.blas.spmv(sym(w.packed), w.x, w.y); });
+      [&] { return w.blas.spmv(sym.packed, w.x, w.y); });
   w.time(
       "trmv", [&] { return cublasStrmv(w.h, upper, plain, unit, n, a, n, y, 1); },
-      [&] { return w.blas.trmv(tri(w.dense), w.y); });
+      [&] { return w.blas.trmv(tri.dense, w.y); });
   w.time(
       "tbmv", [&] { return cublasStbmv(w.h, upper, plain, unit, n, band, a, band + 1, y, 1); },
-      [&] { return w.blas.tbmv(tri(w.banded), w.y); });
+      [&] { return w.blas.tbmv(tri.banded, w.y); });
   w.time(
       "tpmv", [&] { return cublasStpmv(w.h, upper, plain, unit, n, a, y, 1); },
-      [&] { return w.blas.tpmv(tri(w.packed), w.y); });
+      [&] { return w.blas.tpmv(tri.packed, w.y); });
   w.time(
       "trsv", [&] { return cublasStrsv(w.h, upper, plain, unit, n, a, n, y, 1); },
-      [&] { return w.blas.trsv(tri(w.dense), w.y); });
+      [&] { return w.blas.trsv(tri.dense, w.y); });
   w.time(
       "tbsv", [&] { return cublasStbsv(w.h, upper, plain, unit, n, band, a, band + 1, y, 1); },
-      [&] { return w.blas.tbsv(tri(w.banded), w.y); });
+      [&] { return w.blas.tbsv(tri.banded, w.y); });
   w.time(
       "tpsv", [&] { return cublasStpsv(w.h, upper, plain, unit, n, a, y, 1); },
-      [&] { return w.blas.tpsv(tri(w.packed), w.y); });
+      [&] { return w.blas.tpsv(tri.packed, w.y); });
   w.time(
       "ger", [&] { return cublasSger(w.h, n, n, &one, x, 1, y, 1, a, n); },
       [&] { return w.blas.ger(w.x, w.y, w.dense); });
   w.time(
-      "syr", [&] { return cublasSsyr(w.h, upper, n, &one, x, 1, a, n); },
-      [&] { return w.blas.syr(w.x, sym(w.dense)); });
-  w.time(
-      "spr", [&] { return cublasSspr(w.h, upper, n, &one, x, 1, a); }, [&] { return w.blas.spr(w.x, sym(w.packed)); });
+      "syr", [&] { return cublasSsyr(w.h, upper, n, &one, x, 1, a, n); }, [&] { return w.blas.syr(w.x, sym.dense); });
+  w.time("spr", [&] { return cublasSspr(w.h, upper, n, &one, x, 1, a); }, [&] { return w.blas.spr(w.x, sym.packed); });
   w.time(
       "syr2", [&] { return cublasSsyr2(w.h, upper, n, &one, x, 1, y, 1, a, n); },
-      [&] { return w.blas.syr2(w.x, w.y, sym(w.dense)); });
+      [&] { return w.blas.syr2(w.x, w.y, sym.dense); });
   w.time(
       "spr2", [&] { return cublasSspr2(w.h, upper, n, &one, x, 1, y, 1, a); },
-      [&] { return w.blas.spr2(w.x, w.y, sym(w.packed)); });
+      [&] { return w.blas.spr2(w.x, w.y, sym.packed); });
   w.time(
-      "tpttr", [&] { return cublasStpttr(w.h, upper, n, a, y, n); },
-      [&] { return w.blas.tpttr(sym(w.packed), sym(col_major(w.c, n, n))); });
+      "tpttr", [&] { return cublasStpttr(w.h, upper, n, a, y, n); }, [&] { return w.blas.tpttr(sym.packed, other); });
   w.time(
-      "trttp", [&] { return cublasStrttp(w.h, upper, n, y, n, a); },
-      [&] { return w.blas.trttp(sym(col_major(w.c, n, n)), sym(w.packed)); });
+      "trttp", [&] { return cublasStrttp(w.h, upper, n, y, n, a); }, [&] { return w.blas.trttp(other, sym.packed); });
 }
 
 void complex_level2(const Stream& stream, int n) {
   Level2<float2> w(stream, n);
   float2 *const a = w.raw_a, *const x = w.raw_b, *const y = w.raw_c;
   const float2 *const alpha = &complex_one, *const beta = &complex_zero;
-  const auto her = [](const auto& matrix) { return hermitian(matrix, Triangle::upper); };
+  const auto her = w.each([](const auto& matrix) { return hermitian(matrix, Triangle::upper); });
   w.time(
       "hemv", [&] { return cublasChemv(w.h, upper, n, alpha, a, n, x, 1, beta, y, 1); },
-      [&] { return w.blas.hemv(her(w.dense), w.x, w.y); });
+      [&] { return w.blas.hemv(her.dense, w.x, w.y); });
   w.time(
       "hbmv", [&] { return cublasChbmv(w.h, upper, n, band, alpha, a, band + 1, x, 1, beta, y, 1); },
-      [&] { return w.blas.hbmv(her(w.banded), w.x, w.y); });
+      [&] { return w.blas.hbmv(her.banded, w.x, w.y); });
   w.time(
       "hpmv", [&] { return cublasChpmv(w.h, upper, n, alpha, a, x, 1, beta, y, 1); },
-      [&] { return w.blas.hpmv(her(w.packed), w.x, w.y); });
+      [&] { return w.blas.hpmv(her.packed, w.x, w.y); });
   w.time(
       "gerc", [&] { return cublasCgerc(w.h, n, n, alpha, x, 1, y, 1, a, n); },
       [&] { return w.blas.gerc(w.x, w.y, w.dense); });
   w.time(
-      "her", [&] { return cublasCher(w.h, upper, n, &one, x, 1, a, n); },
-      [&] { return w.blas.her(w.x, her(w.dense)); });
-  w.time(
-      "hpr", [&] { return cublasChpr(w.h, upper, n, &one, x, 1, a); }, [&] { return w.blas.hpr(w.x, her(w.packed)); });
+      "her", [&] { return cublasCher(w.h, upper, n, &one, x, 1, a, n); }, [&] { return w.blas.her(w.x, her.dense); });
+  w.time("hpr", [&] { return cublasChpr(w.h, upper, n, &one, x, 1, a); }, [&] { return w.blas.hpr(w.x, her.packed); });
   w.time(
       "her2", [&] { return cublasCher2(w.h, upper, n, alpha, x, 1, y, 1, a, n); },
-      [&] { return w.blas.her2(w.x, w.y, her(w.dense)); });
+      [&] { return w.blas.her2(w.x, w.y, her.dense); });
   w.time(
       "hpr2", [&] { return cublasChpr2(w.h, upper, n, alpha, x, 1, y, 1, a); },
-      [&] { return w.blas.hpr2(w.x, w.y, her(w.packed)); });
+      [&] { return w.blas.hpr2(w.x, w.y, her.packed); });
 }
 
 const Group group("blas-vectors", [](const Stream& stream) {
@@ -183,6 +222,7 @@ const Group group("blas-vectors", [](const Stream& stream) {
     real_level2(stream, order);
     complex_level2(stream, order);
   }
+  changing(stream);
 });
 
 }  // namespace

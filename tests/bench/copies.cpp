@@ -38,6 +38,40 @@ void single_calls(const Stream& stream, std::size_t count) {
   verify(must(stream.download_value(doubles, count - 1)) == 0.3, "a fill");
 }
 
+void prefetches(const Stream& stream, std::size_t count) {
+  auto managed = must(ManagedBuffer<float>::create(count));
+  must(stream.fill(managed, 2));
+  const auto raw = [&, on = native(stream), address = pointer(managed)](bool to_host) {
+#if CUDART_VERSION >= 13000
+    const cudaMemLocation target{to_host ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, 0};
+    ok(cudaMemPrefetchAsync(address, managed.size_bytes(), target, 0, on));
+#else
+    ok(cudaMemPrefetchAsync(address, managed.size_bytes(), to_host ? cudaCpuDeviceId : 0, on));
+#endif
+  };
+  compare(
+      {"prefetch " + size_text(managed.size_bytes()) + " to the host and back", "cudaMemPrefetchAsync"},
+      [&] { raw(true), raw(false); }, [&] { must(stream.prefetch_to_host(managed)), must(stream.prefetch(managed)); });
+  verify(must(stream.download_value(managed, count - 1)) == 2, "prefetches");
+}
+
+/// With one GPU there is nothing to time.
+void between_devices(const Stream& stream, std::size_t count) {
+  const Result<Device> second = Device::get(1);
+  if (!second) return;
+  const Stream other = must(Stream::create(second));
+  auto from = must(stream.filled(count, 2.F));
+  auto to = must(other.uninit<float>(count));
+  must(stream.copy(from, to));
+  verify(must(other.download_value(to, count - 1)) == 2, "a copy between devices");
+  compare(
+      {"copy to another GPU, " + size_text(to.size_bytes()), "cudaMemcpyPeerAsync"},
+      [&, raw = native(stream), source = pointer(from), target = pointer(to)] {
+        ok(cudaMemcpyPeerAsync(target, 1, source, 0, to.size_bytes(), raw));
+      },
+      [&] { must(stream.copy(from, to)); });
+}
+
 /// Uploads, computes and downloads in parts, on a stream for each stage.
 class Pipeline {
  public:
@@ -134,6 +168,10 @@ void pipelines(const Stream& stream) {
 const Group group("copies", [](const Stream& stream) {
   single_calls(stream, 250);
   single_calls(stream, 16 << 20);
+  for (const std::size_t count : {250, 2'000'003}) {
+    prefetches(stream, count);
+    between_devices(stream, count);
+  }
   pipelines(stream);
 });
 

@@ -1,4 +1,8 @@
 // Working beside other code, and kernels from source text.
+#if __has_include(<dlpack/dlpack.h>)
+#include <gpuok/runtime/dlpack.hpp>
+#endif
+
 #include "kernels.hpp"
 #include "raw.hpp"
 
@@ -26,6 +30,17 @@ void borrowing(const Stream& owner) {
   compare({"borrow three pointers and launch", "<<<>>>", 0}, plain, [&] { launch(owner); });
   compare({"borrow a stream and three pointers, launch", "<<<>>>", 0}, plain,
           [&] { launch(must(Stream::borrow(unsafe, device, raw))); });
+
+#ifdef DLPACK_MAJOR_VERSION
+  const auto exchange = [&] {
+    auto* const tensor = must(to_dlpack(unsafe, owner, must(owner.uninit<float>(n))));
+    auto sum = must(from_dlpack<float>(unsafe, owner, tensor));
+    must(owner.launch(add, {4, 256}, buffers[0], buffers[1], sum, n));
+    return sum;
+  };
+  verify(must(owner.download_value(exchange(), n - 1)) == 3, "a launch on a DLPack tensor");
+  compare({"export and import a DLPack tensor, launch, drop", "<<<>>>", 0}, plain, exchange);
+#endif
 
 #ifdef BENCH_NVRTC
   constexpr std::string_view source = R"(__global__ void add(const float* a, const float* b, float* c, size_t n) {

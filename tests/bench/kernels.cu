@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <gpuok/runtime/for_each.cuh>
 
 #include "kernels.hpp"
 
@@ -7,6 +8,10 @@ namespace {
 
 __device__ std::size_t first() { return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ std::size_t step() { return std::size_t{gridDim.x} * blockDim.x; }
+
+__global__ void add_one(const float* a, const float* b, float* out, std::size_t count) {
+  if (const std::size_t i = first(); i < count) out[i] = a[i] + b[i];
+}
 
 }  // namespace
 
@@ -39,6 +44,17 @@ void raw_churn(cudaStream_t stream, unsigned blocks, unsigned threads, const flo
 void raw_set(cudaStream_t stream, double* out, std::size_t count, double value) {
   const auto blocks = static_cast<unsigned>(std::min<std::size_t>(count / 256 + 1, 4096));
   set<<<blocks, 256, 0, stream>>>(out, count, value);
+}
+
+void raw_add_each(cudaStream_t stream, const float* a, const float* b, float* out, std::size_t count) {
+  add_one<<<static_cast<unsigned>((count + 255) / 256), 256, 0, stream>>>(a, b, out, count);
+}
+
+gpuok::Result<> add_each(const gpuok::Stream& stream, gpuok::DeviceSpan<const float> a,
+                         gpuok::DeviceSpan<const float> b, gpuok::DeviceSpan<float> out) {
+  using Input = gpuok::KernelSpan<const float>;
+  const auto sum = [] __device__(std::size_t i, Input x, Input y, gpuok::KernelSpan<float> z) { z[i] = x[i] + y[i]; };
+  return for_each(stream, out.size(), sum, a, b, out);
 }
 
 }  // namespace bench

@@ -56,6 +56,20 @@ void launches(const Stream& stream) {
       [&] { must(stream.launch(add, {4, 256}, x.a, x.b, x.c, n).and_then([&] { return stream.synchronize(); })); });
 }
 
+void lambdas(const Stream& stream, std::size_t count) {
+  const auto a = must(stream.upload(random_floats(count)));
+  auto out = must(stream.zeros<float>(count));
+  must(add_each(stream, a, a, out));
+  verify(must(stream.download_value(out, count - 1)) == 2 * random_floats(count).back(), "for_each");
+  compare(
+      {"for_each of " + std::to_string(count), "<<<>>>"},
+      [&, raw = native(stream), from = pointer(a), to = pointer(out)] {
+        raw_add_each(raw, from, from, to, count);
+        ok(cudaGetLastError());
+      },
+      [&] { must(add_each(stream, a, a, out)); });
+}
+
 void waits(const Stream& stream) {
   auto* const raw = native(stream);
   compare(
@@ -134,6 +148,8 @@ void threads(const Stream& first) {
 
 const Group group("runtime", [](const Stream& stream) {
   launches(stream);
+  lambdas(stream, 1001);
+  lambdas(stream, 20'000'003);
   waits(stream);
   threads(stream);
 });
