@@ -58,6 +58,19 @@ void orient(const Routine& routine, Operand& a, Operand& b, Operand& c) noexcept
   return product;
 }
 
+/// With alpha 0 and beta 1, cuBLASLt's kernels for a single row or column return before their epilogue. Two of each
+/// take other kernels.
+[[gnu::noinline]] Product arrange_in_pairs(Routine& routine, const Operand& a, const Operand& b, const Operand& c,
+                                           const Operand& bias) noexcept {
+  const bool one_row = c.rows == 1;
+  const bool one_col = c.cols == 1;
+  Product product{one_row ? routine.stage(a, 2, a.cols) : routine.any(a),
+                  one_col ? routine.stage(b, b.rows, 2) : routine.any(b),
+                  routine.stage(c, one_row ? 2 : c.rows, one_col ? 2 : c.cols)};
+  if (!bias.empty()) product.bias = (one_row ? routine.stage(bias, 2, 1) : routine.plain(bias)).data;
+  return product;
+}
+
 /// cuBLAS cannot see the addresses in a list, and takes them to be as well aligned as the columns.
 [[gnu::noinline]] Stored arrange_listed(Routine& routine, const Operand& x) noexcept {
   const std::size_t pitch = std::max(x.layout.row_stride, x.layout.col_stride) * x.layout.element;
@@ -163,6 +176,8 @@ Product arrange(Routine& routine, Operand& a, Operand& b, Operand& c, const Oper
   routine.fill_empty_product(a, b, in_bytes ? 16 : 1);
   orient(routine, a, b, c);
   if (in_bytes) return arrange_bytes(routine, a, b, c, bias);
+  if (routine.options().may_be_epilogue_only && (c.rows == 1 || c.cols == 1))
+    return arrange_in_pairs(routine, a, b, c, bias);
   if (listed) return {arrange_listed(routine, a), arrange_listed(routine, b), arrange_listed(routine, c)};
   return {routine.any(a), routine.any(b), routine.plain(c, routine.old_output()),
           bias.empty() ? Address() : routine.plain(bias).data};

@@ -151,7 +151,7 @@ Address Routine::factor(const Factor& factor, Source source) noexcept {
   if (pointers_ == CUBLAS_POINTER_MODE_HOST && !is_half(factor.type) && !(conjugating_ && is_complex(factor.type)))
     return {const_cast<Factor*>(&factor), source};
   Constant& home = factors_[source == Source::alpha ? 0 : 1];
-  home = encode(factor.type, factor.real(), conjugating_ ? -factor.imag() : factor.imag());
+  home = encode(factor.type, factor.real(), Factor::plain(conjugating_ ? -factor.imag() : factor.imag()));
   if (pointers_ == CUBLAS_POINTER_MODE_HOST) return {&home};
   // One pointer mode governs both factors, so this one must join the other on the device.
   std::byte* const copy = scratch(sizeof home);

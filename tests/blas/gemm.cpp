@@ -98,6 +98,45 @@ ROUTINE("gemm3m", Complexes) {
   CALL(gemm3m(as.matrix(p.a), as.matrix(p.b), as.matrix(p.c), {as.scalar(p.alpha), as.scalar(p.beta)}));
 }
 
+TEST_CASE("a beta of 0 ignores the output, whatever its sign and although the output is conjugated") {
+  const Stream stream = new_stream();
+  const Blas blas = must(Blas::create(stream));
+  const auto ones = must(stream.filled(35, Complex(0, 1)));
+  auto out = must(stream.uninit<Complex>(49));
+  const auto a = must(col_major(ones, 7, 5));
+  const auto c = must(col_major(out, 7, 7));
+  for (const Complex beta : {Complex(0, 0), Complex(-0.F, 0), Complex(0, -0.F)}) {
+    for (const bool conjugate : {false, true}) {
+      must(stream.fill(out, Complex(NAN, NAN)));
+      must(blas.gemm(a, transposed(a), conjugate ? conjugated(c) : c, {.beta = beta}));
+      CHECK(contents(stream, out) == std::vector<Complex>(49, -5));
+    }
+  }
+}
+
+TEST_CASE("a single row or column gets its bias and activation although alpha is 0 and beta is 1") {
+  const Stream stream = new_stream();
+  const Blas blas = must(Blas::create(stream));
+  const auto ones = must(stream.filled(3 * 35, 1.F)), bias = must(stream.upload({-9.F, 2.F, 3.F}));
+  const auto factors = must(stream.upload({0.F, 1.F}));
+  auto out = must(stream.uninit<float>(3));
+  const auto many = must(row_major(ones, 3, 35)), one = must(row_major(ones.slice(0, 35), 1, 35));
+  for (const bool column : {false, true}) {
+    const auto result = [&](const Scalar<float>& alpha, const Scalar<float>& beta) {
+      must(stream.fill(out, 1));
+      const GemmOptions<float> options{alpha, beta, bias, column ? Per::row : Per::column, Activation::relu};
+      must(column ? blas.gemm(many, transposed(one), row_major(out, 3, 1), options)
+                  : blas.gemm(one, transposed(many), row_major(out, 1, 3), options));
+      return contents(stream, out);
+    };
+    for (int i = 0; i < 3; ++i) CHECK(result(1, 1) == std::vector<float>{27, 38, 39});
+    CHECK(result(0, 1) == std::vector<float>{0, 3, 4});
+    CHECK(result(factors.slice(0, 1), factors.slice(1, 1)) == std::vector<float>{0, 3, 4});
+  }
+  must(blas.gemm(one, transposed(many), row_major(out, 1, 3), {0, 1, bias.slice(1, 1), Per::row}));
+  CHECK(contents(stream, out) == std::vector<float>{2, 5, 6});
+}
+
 TEST_CASE("gemm into a new matrix chains, and takes owners and results") {
   const Stream stream = new_stream();
   const Blas blas = must(Blas::create(stream));

@@ -33,11 +33,11 @@ class Held {
 struct Factor {
   Factor(Number its_type, double real, double imag) noexcept : type(its_type) {
     if (is_single()) {
-      parts.narrow = {static_cast<float>(real), static_cast<float>(imag)};
+      parts.narrow = {plain(static_cast<float>(real)), plain(static_cast<float>(imag))};
     } else if (type == Number::i32) {
       parts.bit = real == 0 ? 0 : real == 1 ? 1 : -1;
     } else {
-      parts.wide = {real, imag};
+      parts.wide = {plain(real), plain(imag)};
     }
   }
   template <class X>
@@ -50,6 +50,12 @@ struct Factor {
   } parts{};
   Number type;
   Held device;
+
+  /// cuBLAS takes a beta of -0 for a reason to read the output, which may hold anything.
+  template <class Real>
+  static Real plain(Real value) noexcept {
+    return value + Real{0};
+  }
 
   [[nodiscard]] bool is_single() const noexcept { return type == Number::f32 || type == Number::c32; }
   [[nodiscard]] bool is_refused() const noexcept { return type == Number::i32 && (device.given() || parts.bit < 0); }
@@ -194,7 +200,9 @@ struct Choices {
   bool alpha_on_device = false;
   bool beta_on_device = false;
   bool has_vector = false;
+  // A shortcut takes any values of the factors, apart from what these two say of them.
   bool factor_refused = false;
+  bool may_be_epilogue_only = false;  ///< There is a bias or an activation, and alpha may be 0 with beta 1.
 
   /// The bits of `word` that say whether there are views among the options.
   static constexpr std::uint64_t views = 7;
@@ -202,7 +210,8 @@ struct Choices {
   [[nodiscard]] std::uint64_t word() const noexcept {
     const auto byte = [](auto choice, unsigned index) { return static_cast<std::uint64_t>(choice) << (8 * index); };
     return byte(alpha_on_device, 0) | byte(beta_on_device, 0) << 1U | byte(has_vector, 0) << 2U | byte(precision, 1) |
-           byte(side, 2) | byte(bias_per, 3) | byte(activation, 4) | byte(system, 5) | byte(factor_refused, 6);
+           byte(side, 2) | byte(bias_per, 3) | byte(activation, 4) | byte(system, 5) | byte(factor_refused, 6) |
+           byte(may_be_epilogue_only, 7);
   }
 };
 
@@ -226,7 +235,10 @@ struct Options : Choices {
   template <class T>
   Options(const GemmOptions<T>& given) noexcept
       : Options({.precision = given.precision, .bias_per = given.bias_per, .activation = given.activation},
-                &given.alpha, &given.beta, &given.bias) {}
+                &given.alpha, &given.beta, &given.bias) {
+    may_be_epilogue_only = (has_vector || activation != Activation::none) && (alpha_on_device || alpha->is(0)) &&
+                           (beta_on_device || beta->is(1));
+  }
 
  private:
   Options(const Choices& choices, const Factor* first, const Factor* second = nullptr,

@@ -9,6 +9,8 @@ class Factor {
  public:
   Factor(cublasPointerMode_t mode, cudaDataType type, const void* address);
   Z operator()() const;
+  /// A product looks at the bits of a beta in host memory, so that -0 is not 0.
+  [[nodiscard]] bool has_sign_on_host() const { return std::signbit(value_.real()) || std::signbit(value_.imag()); }
 
  private:
   Matrix device_{};

@@ -7,7 +7,7 @@ namespace gpuok::sim::blas {
 void Product::operator()() const {
   for (Size i = 0; i < count; ++i) {
     Dense sum = alpha() * (a[i].load(op_a).round_to_tf32(tf32) * b[i].load(op_b).round_to_tf32(tf32));
-    if (const Z weight = beta(); weight != 0.0) sum = sum + weight * c[i].load();
+    if (const Z weight = beta(); weight != 0.0 || beta.has_sign_on_host()) sum = sum + weight * c[i].load();
     if (epilogue) epilogue(sum);
     c[i].store(sum);
   }

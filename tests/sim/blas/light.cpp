@@ -239,7 +239,9 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t lightHandle, cublasLtMatmulDesc_t
         }
       }
       use_workspace(workspace, algorithm.workspace);
-      product();
+      // The kernels for a single row or column return early, as gemv's do, and so leave out the epilogue.
+      const bool by_gemv = (c.rows == 1 || c.cols == 1) && size_of(a.type) > 1;
+      if (!by_gemv || product.alpha() != 0.0 || product.beta() != 1.0) product();
     });
   });
 }
