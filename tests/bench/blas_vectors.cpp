@@ -216,6 +216,18 @@ void complex_level2(const Stream& stream, int n) {
       [&] { return w.blas.hpr2(w.x, w.y, her.packed); });
 }
 
+#ifdef __x86_64__
+/// No gpuok here: what it costs just to fetch code that the driver has pushed out of the processor's first cache.
+void idle_instructions(const Stream& stream) {
+  const BlasBench<float> w(stream, 61);
+  const auto raw = [&] { ok(cublasSaxpy(w.h, w.n * w.n, &one, w.raw_b, 1, w.raw_c, 1)); };
+  compare({"floor: raw axpy after 500 idle instructions", "cuBLAS", 0}, raw, [&] {
+    asm volatile(".rept 500\n nopl 1(%rax)\n .endr");
+    raw();
+  });
+}
+#endif
+
 const Group group("blas-vectors", [](const Stream& stream) {
   for (const int order : {61, 3001}) {
     level1(stream, order);
@@ -223,6 +235,9 @@ const Group group("blas-vectors", [](const Stream& stream) {
     complex_level2(stream, order);
   }
   changing(stream);
+#ifdef __x86_64__
+  idle_instructions(stream);
+#endif
 });
 
 }  // namespace

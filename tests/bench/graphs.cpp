@@ -31,6 +31,12 @@ void chain(const Stream& stream, std::size_t count) {
   compare({name, "<<<>>> one by one", count <= 256 ? 0.25 : 0}, one_by_one, launch);
   compare({name, "stream capture"}, [&] { ok(cudaGraphLaunch(by_hand.get(), raw)); }, launch);
   if (count > 256) return;
+  const Graph idle = must(Graph::record(stream, [&]() -> Result<> {
+    for (int i = 0; i < length; ++i) GPUOK_TRY(stream.launch(nothing, {1, 1}));
+    return {};
+  }));
+  compare({"floor: graph of 100 empty kernels", "<<<>>> one by one", 0}, one_by_one,
+          [&] { must(idle.launch(stream)); });
   compare(
       {"record 100 kernels", "stream capture", 0}, [&] { capture(raw, one_by_one); },
       [&] { must(Graph::record(stream, work)); });

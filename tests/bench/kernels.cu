@@ -27,6 +27,8 @@ __global__ void churn(const float* in, float* out, std::size_t count, int rounds
   }
 }
 
+__global__ void nothing() {}
+
 __global__ void set(double* out, std::size_t count, double value) {
   for (std::size_t i = first(); i < count; i += step()) out[i] = value;
 }

@@ -15,6 +15,7 @@ namespace bench {
 __global__ void add(const float* a, const float* b, float* out, std::size_t count);
 /// out = in after `rounds` steps of a map that depends on each one before.
 __global__ void churn(const float* in, float* out, std::size_t count, int rounds);
+__global__ void nothing();
 __global__ void set(double* out, std::size_t count, double value);
 
 /// `add` through `<<<>>>`.

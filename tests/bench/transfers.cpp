@@ -30,6 +30,14 @@ void both_ways(const Stream& stream, std::size_t bytes, const std::string& remar
       {"upload " + size_text(bytes) + remark, "cudaMemcpy", target(1 / 5.), size},
       [&] { ok(cudaMemcpy(raw, values.data(), bytes, cudaMemcpyHostToDevice)); },
       [&] { must(stream.copy(values, device)); });
+  if (full && bytes == 128 * mib) {
+    auto pinned = must(PinnedBuffer<float>::create(values.size()));
+    must(stream.copy(values, pinned));
+    compare(
+        {"floor: upload 128 MiB from pinned memory", "cudaMemcpy", 0, size},
+        [&] { ok(cudaMemcpy(raw, values.data(), bytes, cudaMemcpyHostToDevice)); },
+        [&] { must(stream.copy(pinned, device)); });
+  }
   if (full && bytes < 16 * mib) {
     compare(
         {"upload " + size_text(bytes) + " and wait", "cudaMemcpyAsync", 1, size},
