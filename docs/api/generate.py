@@ -148,9 +148,9 @@ def realigned(text):
 
 
 def members_of(item, classes):
-    """With those that it inherits from a class that users do not name."""
+    """With those that it inherits from a class that users do not name, unless that one only stores its value."""
     base = classes.get(item.base)
-    return (members_of(base, classes) if base and base.hidden else []) + item.members
+    return (members_of(base, classes) if base and base.hidden and base.name not in ("Factor", "Held") else []) + item.members
 
 
 def main():

@@ -180,8 +180,8 @@ void Shortcuts::clear() noexcept {
   Shortcut* shortcut = context.shortcuts.last_at(call.where);
   if (shortcut == nullptr || !shortcut->aim(signature, given, choices)) [[unlikely]]
     shortcut = search(context.shortcuts, {signature, given, count, choices}, given, call.where);
-  if (shortcut == nullptr ||
-      !engine::enter(*state->stream.get(), state->entered = shortcut->operands(), shortcut->disjoint())) [[unlikely]] {
+  if (shortcut != nullptr) state->entered = shortcut->operands();
+  if (shortcut == nullptr || !engine::enter(*state->stream.get(), state->entered, shortcut->disjoint())) [[unlikely]] {
     state->lock.unlock();
     return nullptr;
   }

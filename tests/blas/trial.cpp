@@ -73,7 +73,8 @@ void run_trials(const std::vector<Number>& types, const std::function<void(Trial
       // A shape's third call takes its shortcut, if it has one, with other values in other memory.
       std::deque<Trial> alike;
       while (alike.size() < (round % 4 == 0 ? 3 : 1)) {
-        Trial& trial = alike.emplace_back(stream, blas, type, seed * 2654435761U, (3 * seed + alike.size()) * 40503U);
+        Trial& trial = alike.emplace_back(stream, blas, type, seed * 2654435761U,
+                                          (3 * seed + static_cast<unsigned>(alike.size())) * 40503U);
         INFO("type ", static_cast<int>(type), ", round ", round, ", call ", alike.size(), trial.describe());
         body(trial);
         if (!trial.verify()) return;

@@ -97,3 +97,23 @@ Result<> complex_norm(const Blas& blas, DeviceSpan<Complex> x, DeviceSpan<Comple
 #endif
   return {};
 }
+
+Result<> copied_list(std::span<const MatrixView<float>> views) {
+  GPUOK_LET(list, view_list(views));
+#ifdef WRONG_copied_list  // deleted
+  [[maybe_unused]] const auto other = list;
+#else
+  [[maybe_unused]] const auto other = std::move(list);
+#endif
+  return {};
+}
+
+Result<> const_list(const Blas& blas, const ViewList<MatrixView<const float>>& in,
+                    [[maybe_unused]] const ViewList<MatrixView<float>>& out) {
+#ifdef WRONG_const_list  // output of a BLAS routine is const
+  GPUOK_TRY(blas.gemm_batched(in, in, in));
+#else
+  GPUOK_TRY(blas.gemm_batched(in, in, out));
+#endif
+  return {};
+}

@@ -5,20 +5,9 @@
 #include <cstdint>
 #include <utility>
 
-#include "gpuok/blas/options.hpp"
+#include "gpuok/blas/site.hpp"
 
 namespace gpuok::detail::blas {
-
-struct State;
-class Arguments;
-
-/// A call of a routine, with all but its operands.
-struct Site {
-  Call call;
-  State* state;  ///< Null once moved from.
-  Options options;
-  const Arguments* arguments = nullptr;  ///< If the call may leave a shortcut.
-};
 
 /// A routine with the types of its views. Each view begins with its `Place`, and its shape follows.
 struct Signature {

@@ -7,6 +7,11 @@
 namespace gpuok {
 namespace detail::blas {
 
+struct Half {
+  Triangle triangle;
+  Diagonal diagonal;
+};
+
 /// Drops the diagonals of a band that lie outside its triangle.
 void keep_triangle(Operand& band) noexcept;
 
@@ -20,13 +25,11 @@ class StructuredView {
   using element_type = T;
 
   explicit StructuredView(const detail::blas::Operand& operand) noexcept : operand_(operand) {}
-  /// One triangle of a square view.
   template <class Whole>
-  StructuredView(const Whole& whole, Triangle triangle, Diagonal diagonal) noexcept
-      : operand_(detail::blas::erase(whole)) {
+  StructuredView(detail::blas::Half half, const Whole& square) noexcept : operand_(detail::blas::erase(square)) {
     operand_.structure = S;
-    operand_.triangle = triangle;
-    operand_.diagonal = diagonal;
+    operand_.triangle = half.triangle;
+    operand_.diagonal = half.diagonal;
     if constexpr (K == Storage::banded) detail::blas::keep_triangle(operand_);
   }
   /// Adds const, or forgets the static extent.
@@ -98,7 +101,7 @@ auto half_of(const Call& call, X&& matrix, Triangle triangle, Diagonal diagonal)
   const auto half = [&](const auto& view) -> Result<View> {
     if (view.rows() != view.cols()) [[unlikely]]
       return not_square(call, view.rows(), view.cols());
-    return Result<View>(tl::in_place, view, triangle, diagonal);
+    return Result<View>(tl::in_place, Half{triangle, diagonal}, view);
   };
   return with_views(half, matrix);
 }

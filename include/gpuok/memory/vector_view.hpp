@@ -13,7 +13,7 @@ class VectorView {
  public:
   using element_type = T;
 
-  /// The layout is a single row.
+  // The layout is a single row.
   explicit VectorView(const detail::Layout& layout, detail::Reading reading = {}) noexcept
       : layout_(layout.reread(reading)) {}
   template <class U>
