@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <fstream>
 #include <iomanip>
@@ -62,6 +63,8 @@ double quantile(std::vector<double> values, double fraction) {
   return values[static_cast<std::size_t>(fraction * static_cast<double>(values.size()))];
 }
 
+double spread_of(const std::vector<double>& values) { return quantile(values, 0.75) - quantile(values, 0.25); }
+
 void print(const Outcome& outcome) {
   const Row& row = outcome.row;
   std::printf("%-50s %-26s %11.3f %11.3f %7.3f %6.3f", row.name.c_str(), row.baseline.c_str(), outcome.baseline * 1e6,
@@ -104,15 +107,22 @@ void race(const Row& row, const std::function<void()>& baseline, const std::func
   std::vector<double> theirs;
   std::vector<double> ours;
   std::vector<double> ratios;
-  const auto deadline = Clock::now() + std::chrono::milliseconds(200);
-  for (std::size_t round = 0; round < 7 || (round < 101 && Clock::now() < deadline); ++round) {
+  // Noisy pairs get longer, until the median of their ratios is known to about 0.2%.
+  const auto start = Clock::now();
+  const auto enough = [&](std::size_t rounds) {
+    if (rounds < 7) return false;
+    const double error = spread_of(ratios) / quantile(ratios, 0.5) / std::sqrt(static_cast<double>(rounds));
+    const auto spent = Clock::now() - start;
+    return spent > std::chrono::milliseconds(600) ||
+           (error < 0.002 && (rounds > 100 || spent > std::chrono::milliseconds(100)));
+  };
+  for (std::size_t round = 0; !enough(round); ++round) {
     if (round % 2 == 1) ours.push_back(time(gpuok, gpuok_calls));
     theirs.push_back(time(baseline, baseline_calls));
     if (round % 2 == 0) ours.push_back(time(gpuok, gpuok_calls));
     ratios.push_back(ours.back() / theirs.back());
   }
-  outcomes.push_back({row, quantile(theirs, 0.5), quantile(ours, 0.5), quantile(ratios, 0.5),
-                      quantile(ratios, 0.75) - quantile(ratios, 0.25)});
+  outcomes.push_back({row, quantile(theirs, 0.5), quantile(ours, 0.5), quantile(ratios, 0.5), spread_of(ratios)});
   print(outcomes.back());
 }
 
