@@ -191,6 +191,10 @@ void refuse_wide(Routine& routine, const Product& product) noexcept {
 cublasStatus_t multiply_listed(Cublas& cublas, const Routine& routine, const Product& p,
                                const Routine::Factors& factors, const std::array<Address, 3>& lists,
                                std::int64_t count) noexcept {
+  if (is_standard(p.a.type)) {
+    return GPUOK_TYPED(gemmBatched_64)(p.a.type, cublas, p.a.op, p.b.op, p.c.rows, p.c.cols, p.inner(), factors.alpha,
+                                       lists[0], p.a.ld, lists[1], p.b.ld, factors.beta, lists[2], p.c.ld, count);
+  }
   return cublas.call<cublasGemmBatchedEx_64>(
       p.a.op, p.b.op, p.c.rows, p.c.cols, p.inner(), factors.alpha, lists[0], code(p.a.type), p.a.ld, lists[1],
       code(p.b.type), p.b.ld, factors.beta, lists[2], code(p.c.type), p.c.ld, count,

@@ -13,11 +13,8 @@ namespace gpuok {
 using device::check;
 using engine::Space;
 
-Result<> memory::copy_plane(const Call& call, const device::State& device, const Plane& from, const Plane& to,
-                            cudaStream_t stream) noexcept {
-  if (from.dense() && to.dense()) [[likely]] {
-    return check(call, cudaMemcpyAsync(to.place.address, from.place.address, to.bytes(), cudaMemcpyDefault, stream));
-  }
+[[gnu::noinline]] Result<> memory::copy_lines(const Call& call, const device::State& device, const Plane& from,
+                                              const Plane& to, cudaStream_t stream) noexcept {
   if (std::max(from.pitch, to.pitch) <= device.max_pitch) {
     return check(call, cudaMemcpy2DAsync(to.place.address, to.pitch, from.place.address, from.pitch, to.width,
                                          to.height, cudaMemcpyDefault, stream));
@@ -37,8 +34,8 @@ using memory::Plane;
 Space space_of(const Plane& plane) noexcept { return plane.place.slot->space.load(std::memory_order_relaxed); }
 
 /// Pools are closed to other devices, so only the peer functions can copy between them.
-Result<> copy_between_devices(const Call& call, const Plane& from, int from_device, const Plane& to, int to_device,
-                              cudaStream_t stream) noexcept {
+[[gnu::noinline]] Result<> copy_between_devices(const Call& call, const Plane& from, int from_device, const Plane& to,
+                                                int to_device, cudaStream_t stream) noexcept {
   if (from.dense() && to.dense()) {
     return check(call,
                  cudaMemcpyPeerAsync(to.place.address, to_device, from.place.address, from_device, to.bytes(), stream));
@@ -52,7 +49,8 @@ Result<> copy_between_devices(const Call& call, const Plane& from, int from_devi
   return check(call, cudaMemcpy3DPeerAsync(&copy, stream));
 }
 
-Result<> copy_tracked(const Call& call, const StreamRef& stream, const Plane& from, const Plane& to) noexcept {
+[[gnu::flatten]] Result<> copy_tracked(const Call& call, const StreamRef& stream, const Plane& from,
+                                       const Plane& to) noexcept {
   constexpr std::size_t bulk_bytes = 128 * core::kib;
   const std::array operands{from.access(Mode::read, "the source"), to.access(Mode::write, "the destination")};
   const engine::Rules rules{.any_device = true, .bulk = to.bytes() >= bulk_bytes};

@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "device/state.hpp"
+#include "device/status.hpp"
 #include "gpuok/memory/layout.hpp"
 
 namespace gpuok::memory {
@@ -38,8 +39,17 @@ struct Plane {
   }
 };
 
-/// Queues a copy between planes of one shape in any memory that the device can address.
-Result<> copy_plane(const Call& call, const device::State& device, const Plane& from, const Plane& to,
+/// `copy_plane` for planes with gaps.
+Result<> copy_lines(const Call& call, const device::State& device, const Plane& from, const Plane& to,
                     cudaStream_t stream) noexcept;
+
+/// Queues a copy between planes of one shape in any memory that the device can address.
+inline Result<> copy_plane(const Call& call, const device::State& device, const Plane& from, const Plane& to,
+                           cudaStream_t stream) noexcept {
+  if (!from.dense() || !to.dense()) [[unlikely]]
+    return copy_lines(call, device, from, to, stream);
+  return device::check(call,
+                       cudaMemcpyAsync(to.place.address, from.place.address, to.bytes(), cudaMemcpyDefault, stream));
+}
 
 }  // namespace gpuok::memory

@@ -53,10 +53,15 @@ class Transfer {
         host_(host),
         plane_(plane),
         direction_(direction),
-        plan_(Plan::for_size(plane.bytes())),
-        per_line_(core::ceil_div(plane.width, plan_.piece_bytes)),
-        lines_each_(std::max<std::size_t>(plan_.piece_bytes / plane.width, 1)),
-        pieces_(per_line_ * core::ceil_div(plane.height, lines_each_)) {}
+        plan_(Plan::for_size(plane.bytes())) {
+    if (plane.bytes() <= plan_.piece_bytes) {
+      lines_each_ = plane.height;
+      return;
+    }
+    per_line_ = core::ceil_div(plane.width, plan_.piece_bytes);
+    lines_each_ = std::max<std::size_t>(plan_.piece_bytes / plane.width, 1);
+    pieces_ = per_line_ * core::ceil_div(plane.height, lines_each_);
+  }
 
   Result<> run() noexcept {
     if (device::activity.recording) [[unlikely]]
@@ -130,7 +135,7 @@ class Transfer {
     return Stage::acquire(call_, timeline().device(), bytes);
   }
 
-  Result<> in_one_piece() noexcept {
+  [[gnu::flatten]] Result<> in_one_piece() noexcept {
     GPUOK_LET(stage, acquire(plane_.bytes(), true));
     if (!stage) return unstaged(everything(), {});
     GPUOK_TRY(start(everything(), stage, {.bulk = uploading() && plane_.bytes() >= 128 * kib}));
@@ -140,7 +145,7 @@ class Transfer {
   }
 
   /// With no chunk to be had, CUDA stages the piece, and the call waits.
-  Result<> unstaged(const Piece& piece, const engine::Rules& rules) noexcept {
+  [[gnu::noinline]] Result<> unstaged(const Piece& piece, const engine::Rules& rules) noexcept {
     GPUOK_LET(packed, HostBuffer<std::byte>::uninit(piece.bytes(), call_.where));
     if (uploading()) host_.gather(piece, packed.data(), piece.width, false);
     const Result<> queued = queue(piece, packed.data(), nullptr, rules);
@@ -222,9 +227,9 @@ class Transfer {
   const Plane plane_;
   const Direction direction_;
   const Plan plan_;
-  const std::size_t per_line_;
-  const std::size_t lines_each_;
-  const std::size_t pieces_;
+  std::size_t per_line_ = 1;
+  std::size_t lines_each_;
+  std::size_t pieces_ = 1;
 
   std::atomic<std::size_t> next_{0};
   core::Lock lock_;

@@ -23,8 +23,8 @@ dim3 narrow(const Dim& dim) noexcept {
   return {static_cast<unsigned>(dim.x), static_cast<unsigned>(dim.y), static_cast<unsigned>(dim.z)};
 }
 
-[[gnu::cold]] Failure extent_failure(const Call& call, const Dim& dim, const Extents& limits,
-                                     const char* what) noexcept {
+[[gnu::cold, gnu::noinline]] Failure extent_failure(const Call& call, const Dim& dim, const Extents& limits,
+                                                    const char* what) noexcept {
   const std::size_t axis = dim.x - 1 >= limits[0] ? 0 : dim.y - 1 >= limits[1] ? 1 : 2;
   return call.fail(ErrorKind::invalid_launch, "%td %s in %c, but the limits are 1 and %zu",
                    static_cast<std::ptrdiff_t>(extents_of(dim)[axis]), what, "xyz"[axis], limits[axis]);
@@ -104,7 +104,7 @@ class Launcher {
     return check(call_, cudaFuncSetAttribute(launch_.kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
   }
 
-  Result<> run_with_attributes(cudaStream_t stream) noexcept {
+  [[gnu::noinline]] Result<> run_with_attributes(cudaStream_t stream) noexcept {
     std::array<cudaLaunchAttribute, 2> attributes{};
     unsigned count = 0;
     if (options_.cooperative) {
@@ -129,7 +129,7 @@ class Launcher {
   }
 
   /// Finds which of the kernel's own limits a refused launch broke.
-  [[nodiscard, gnu::cold]] Failure explain(cudaError_t status) const noexcept {
+  [[nodiscard, gnu::cold, gnu::noinline]] Failure explain(cudaError_t status) const noexcept {
     cudaFuncAttributes kernel{};
     int resident = 0;
     core::Text text;
@@ -172,7 +172,7 @@ Failure Binding::failure(const Call& call) const noexcept {
   return call.fail(ErrorKind::misaligned, "argument %zu is not aligned for its parameter's type", flawed);
 }
 
-Result<> launch(const StreamRef& stream, const Launch& launch) noexcept {
+[[gnu::flatten]] Result<> launch(const StreamRef& stream, const Launch& launch) noexcept {
   const Call call{"launch", launch.grid.where};
   if (launch.binding.flaw != Flaw::none) [[unlikely]]
     return launch.binding.failure(call);

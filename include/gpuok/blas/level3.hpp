@@ -39,8 +39,8 @@ class Level3 : public Level2 {
   /// C = activation(alpha × A × B + beta × C + bias). Half and bfloat16 inputs go into their own type or `float`,
   /// `int8_t` into `int32_t` or `float`, and fp8 into half, bfloat16 or `float`.
   template <MatrixOperand A, MatrixOperand B, MatrixOperand C>
-  Result<> gemm(A&& a, B&& b, C&& c, const GemmOptions<Value<C>>& options = {},
-                Where where = Where::current()) const noexcept {
+  [[gnu::always_inline]] Result<> gemm(A&& a, B&& b, C&& c, const GemmOptions<Value<C>>& options = {},
+                                       Where where = Where::current()) const noexcept {
     static_assert(check_gemm<A, B, C>());
     return run<blas::gemm>("gemm", where, options, a, b, c);
   }

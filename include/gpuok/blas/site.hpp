@@ -51,7 +51,7 @@ struct Options : Choices {
   template <class T>
   Options(const SolveOptions<T>& given) noexcept : Options({given.precision, given.side}, &given.alpha) {}
   template <class T>
-  Options(const GemmOptions<T>& given) noexcept
+  [[gnu::always_inline]] Options(const GemmOptions<T>& given) noexcept
       : Options({.precision = given.precision, .bias_per = given.bias_per, .activation = given.activation},
                 &given.alpha, &given.beta, &given.bias) {
     may_be_epilogue_only = (has_vector || activation != Activation::none) && (alpha_on_device || alpha->is(0)) &&
@@ -59,8 +59,8 @@ struct Options : Choices {
   }
 
  private:
-  Options(const Choices& choices, const Factor* first, const Factor* second = nullptr,
-          const Held* held = nullptr) noexcept
+  [[gnu::always_inline]] Options(const Choices& choices, const Factor* first, const Factor* second = nullptr,
+                                 const Held* held = nullptr) noexcept
       : Choices(choices), alpha(first), beta(second), vector(held != nullptr && held->given() ? held : nullptr) {
     alpha_on_device = alpha != nullptr && alpha->device.given();
     beta_on_device = beta != nullptr && beta->device.given();

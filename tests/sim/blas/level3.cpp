@@ -267,6 +267,25 @@ FOR_ALL(GENERAL_FAKES)
   MIRRORED_FAKES(P, he, T, type, R, Rest::conjugate_mirror)
 FOR_COMPLEX(COMPLEX_FAKES)
 
+#define BATCHED_FAKE(X, T, type, R)                                                                                   \
+  cublasStatus_t cublas##X##gemmBatched_64(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, \
+                                           int64_t m, int64_t n, int64_t k, const T* alpha, const T* const Aarray[],  \
+                                           int64_t lda, const T* const Barray[], int64_t ldb, const T* beta,          \
+                                           T* const Carray[], int64_t ldc, int64_t batchCount) {                      \
+    return routine(__func__, handle, [&](const Handle& blas) {                                                        \
+      const auto list = [](const T* const* addresses, Size ld) {                                                      \
+        return List{reinterpret_cast<const void* const*>(addresses), type, ld};                                       \
+      };                                                                                                              \
+      const cublasComputeType_t compute = sizeof(R) == 8    ? CUBLAS_COMPUTE_64F                                      \
+                                          : blas.tf32(type) ? CUBLAS_COMPUTE_32F_FAST_TF32                            \
+                                                            : CUBLAS_COMPUTE_32F;                                     \
+      return listed(blas, {transa, transb, m, n, k}, alpha, list(Aarray, lda), list(Barray, ldb), beta,               \
+                    list(Carray, ldc), batchCount, compute);                                                          \
+    });                                                                                                               \
+  }
+FOR_REAL(BATCHED_FAKE)
+FOR_COMPLEX(BATCHED_FAKE)
+
 cublasStatus_t cublasGemmBatchedEx_64(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb,
                                       int64_t m, int64_t n, int64_t k, const void* alpha, const void* const Aarray[],
                                       cudaDataType Atype, int64_t lda, const void* const Barray[], cudaDataType Btype,
