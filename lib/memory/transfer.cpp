@@ -34,11 +34,12 @@ struct Plan {
 
   // Each piece costs the copy engine several microseconds, so pieces are as large as keeps a few threads busy. Only a
   // long transfer repays more than six.
-  static Plan for_size(std::size_t bytes) noexcept {
+  static Plan for_size(std::size_t bytes, Direction direction) noexcept {
     constexpr std::size_t least = 256 * kib;
     if (bytes <= least) return {least, 1};
     const bool long_one = bytes >= 64 * mib;
-    const std::size_t most = long_one ? Stage::chunk_bytes : mib;  // The first and last overlap nothing.
+    // The first and last overlap nothing, and for a download that is a slow copy on the host.
+    const std::size_t most = bytes >= (direction == Direction::download ? 256 : 64) * mib ? Stage::chunk_bytes : mib;
     const std::size_t piece = std::clamp(std::bit_floor(bytes / 4), least, most);
     return {piece, std::min({core::ceil_div(bytes, piece), worker_limit() + 1, long_one ? SIZE_MAX : 6})};
   }
@@ -53,7 +54,7 @@ class Transfer {
         host_(host),
         plane_(plane),
         direction_(direction),
-        plan_(Plan::for_size(plane.bytes())) {
+        plan_(Plan::for_size(plane.bytes(), direction)) {
     if (plane.bytes() <= plan_.piece_bytes) {
       lines_each_ = plane.height;
       return;
