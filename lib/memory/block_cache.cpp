@@ -20,6 +20,14 @@ std::size_t block_size(std::size_t bytes) noexcept {
   return (bytes + step - 1) & ~(step - 1);
 }
 
+// Reusing a block that another stream still works on would be safe, but would chain the two streams together.
+bool came_home(Slot& slot) noexcept {
+  if (!slot.ledger.lock.try_lock()) return false;
+  const bool home = slot.ledger.come_home();
+  slot.ledger.lock.unlock();
+  return home;
+}
+
 }  // namespace
 
 [[gnu::noinline]] Result<BlockCache*> BlockCache::attach(const Call& call, Timeline& stream) noexcept {
@@ -69,14 +77,6 @@ Result<detail::Lease> BlockCache::allocate(const Call& call, Timeline& stream, s
   slot->made_at.store(call.where, std::memory_order_relaxed);
   slot->live_bytes.store(bytes, std::memory_order_relaxed);
   return slot->lease();
-}
-
-// Reusing a block that another stream still works on would be safe, but would chain the two streams together.
-bool BlockCache::came_home(Slot& slot) const noexcept {
-  if (!slot.ledger.lock.try_lock()) return false;
-  const bool home = slot.ledger.come_home();
-  slot.ledger.lock.unlock();
-  return home;
 }
 
 Result<> BlockCache::take_back(const Call& call, Slot& slot) noexcept {

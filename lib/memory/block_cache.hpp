@@ -28,16 +28,14 @@ class BlockCache final : public engine::Keeper, public engine::Attachment {
     Slot* slot;
   };
 
-  explicit BlockCache(Timeline& stream) noexcept : stream_(stream), pool_(DevicePool::of(stream.device().index)) {}
+  explicit BlockCache(const Timeline& stream) noexcept : pool_(DevicePool::of(stream.device().index)) {}
   static Result<BlockCache*> attach(const Call& call, Timeline& stream) noexcept;
   Slot* take(std::size_t bytes) noexcept;
   /// These two need the lock.
   void note_live(std::size_t bytes) noexcept;
   void report_drops() noexcept;
-  bool came_home(Slot& slot) const noexcept;
   Result<> shrink(const Call& call, std::size_t blocks, std::size_t bytes) noexcept;
 
-  Timeline& stream_;
   DevicePool& pool_;
   core::Lock lock_;
   bool open_ = false;
