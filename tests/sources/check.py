@@ -40,8 +40,9 @@ def headers():
     for line in includes("*.hpp"):
         problem = compiler.errors(line, "-std=c++20", "-Wpedantic", "-Wconversion", "-Wno-sign-conversion")
         yield f"{line[10:-2]} compiles alone as C++20", problem
-    seconds = min(cpu_seconds(lambda: compiler.errors("#include <gpuok/gpuok.hpp>\n")) for _ in range(3))
-    print(f"# Including gpuok.hpp takes {seconds:.2f} s.")
+    whole = "#include <gpuok/gpuok.hpp>\n"
+    seconds = min(cpu_seconds(lambda: compiler.errors(whole)) for _ in range(3))
+    yield f"gpuok.hpp compiles as C++23, in {seconds:.2f} s", compiler.errors(whole)
 
 
 def cuda_headers():
