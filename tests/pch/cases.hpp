@@ -1,6 +1,6 @@
 // Precompiled for the test cases.
 #include <doctest/doctest.h>
 
-#include <tl/expected.hpp>
+#include <gpuok/gpuok.hpp>
 
 #include "standard.hpp"
