@@ -17,6 +17,7 @@ struct Facts {
   const device::State* device = nullptr;
   std::uint64_t era = 0;
   int max_threads = 0;
+  int architecture = 0;  // That its source was compiled for, which may be older than the device.
   std::size_t static_shared = 0;
   std::size_t dynamic_allowed = 0;
   std::size_t block_size = 0;  // 0 until it is asked for.
@@ -39,6 +40,7 @@ Result<Facts*> facts_of(const Call& call, const device::State& device, const voi
            &device,
            now,
            raw.maxThreadsPerBlock,
+           raw.ptxVersion,
            raw.sharedSizeBytes,
            static_cast<std::size_t>(raw.maxDynamicSharedSizeBytes)};
   return &facts;
@@ -80,6 +82,11 @@ Result<std::size_t> best_block_size(const Call& call, const device::State& devic
   }
   facts->block_size_for_shared = shared_bytes;
   return facts->block_size = static_cast<std::size_t>(best);
+}
+
+Result<bool> can_await_earlier_work(const Call& call, const device::State& device, const void* kernel) noexcept {
+  GPUOK_LET(facts, facts_of(call, device, kernel));
+  return facts->architecture >= 90;
 }
 
 void forget_kernels() noexcept { era.fetch_add(1); }

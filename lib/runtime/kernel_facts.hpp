@@ -18,6 +18,9 @@ Result<> allow_shared_bytes(const Call& call, const device::State& device, const
 Result<std::size_t> best_block_size(const Call& call, const device::State& device, const void* kernel,
                                     std::size_t shared_bytes) noexcept;
 
+/// Code for an older architecture runs on a newer GPU, but with nothing in place of `await_earlier_work`.
+Result<bool> can_await_earlier_work(const Call& call, const device::State& device, const void* kernel) noexcept;
+
 /// Call it before unloading code, whose addresses may come back as other kernels.
 void forget_kernels() noexcept;
 

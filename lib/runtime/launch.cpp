@@ -51,7 +51,7 @@ class Launcher {
     if (options_.shared_bytes != 0)
       GPUOK_TRY(runtime::allow_shared_bytes(call_, device_, launch_.kernel, options_.shared_bytes));
     GPUOK_TRY(shape());
-    if (options_.cooperative || !is_one(options_.cluster)) [[unlikely]]
+    if (options_.cooperative || options_.early_start || !is_one(options_.cluster)) [[unlikely]]
       return run_with_attributes(stream);
     return outcome(cudaLaunchKernel(launch_.kernel, narrow(blocks_), narrow(threads_), launch_.parameters,
                                     options_.shared_bytes, stream));
@@ -105,7 +105,7 @@ class Launcher {
   }
 
   [[gnu::noinline]] Result<> run_with_attributes(cudaStream_t stream) noexcept {
-    std::array<cudaLaunchAttribute, 2> attributes{};
+    std::array<cudaLaunchAttribute, 3> attributes{};
     unsigned count = 0;
     if (options_.cooperative) {
       attributes[count].id = cudaLaunchAttributeCooperative;
@@ -116,6 +116,13 @@ class Launcher {
       const dim3 cluster = narrow(options_.cluster);
       attributes[count].id = cudaLaunchAttributeClusterDimension;
       attributes[count++].val.clusterDim = {cluster.x, cluster.y, cluster.z};
+    }
+    if (options_.early_start) {
+      GPUOK_LET(can_wait, runtime::can_await_earlier_work(call_, device_, launch_.kernel));
+      if (can_wait) {
+        attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+      }
     }
     const cudaLaunchConfig_t config{narrow(blocks_), narrow(threads_),  options_.shared_bytes,
                                     stream,          attributes.data(), count};

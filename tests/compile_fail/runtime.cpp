@@ -17,6 +17,15 @@ Result<> too_few_arguments(const Stream& stream, DeviceBuffer<float>& buffer) {
 #endif
 }
 
+Result<> early_start_without_unsafe(const Stream& stream, DeviceBuffer<float>& buffer) {
+#ifdef WRONG_early_start_without_unsafe  // could not convert
+  const LaunchOptions options{.early_start = true};
+#else
+  const LaunchOptions options{.early_start = unsafe};
+#endif
+  return stream.launch(scale, {1, 32, options}, buffer, 4, 2.0F);
+}
+
 Result<> other_element_type(const Stream& stream, DeviceBuffer<float>& buffer) {
 #ifdef WRONG_other_element_type  // element type is not the kernel parameter's
   return stream.launch(scale, {1, 32}, buffer.view().as<int>(), 4, 2.0F);

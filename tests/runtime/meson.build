@@ -1,7 +1,7 @@
 runtime_sources = files('device_code.cu', 'launch.cpp', 'stream.cpp')
 runtime_sim_sources = files('twins.cu', 'variable_failures.cpp')
 if vendor['nvrtc'].found()
-  runtime_sources += files('compile.cpp')
+  runtime_sources += files('compile.cpp', 'early_start.cpp')
   runtime_sim_sources += files('compile_failures.cpp')
 endif
 if cpp.has_header('dlpack/dlpack.h', dependencies: test_headers)

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <gpuok/sim.hpp>
 
 #include "device_code.hpp"
@@ -34,7 +35,14 @@ void scale_twin(const Launch& /*launch*/, KernelSpan<float> values, float factor
   for (float& value : sim::writes(values.data(), values.size())) value *= factor;
 }
 
-const bool registered = sim::twin(read_table, read_table_twin) && sim::twin(transpose, transpose_twin) &&
+void dawdle_twin(const Launch& /*launch*/, Word* out, Word value) { sim::writes(out, 1)[0] = value; }
+
+void follow_twin(const Launch& /*launch*/, const Word* in, Word* two) {
+  std::ranges::copy(std::array{sim::reads(in, 1)[0] + 1, 0U}, sim::writes(two, 2).begin());
+}
+
+const bool registered = sim::twin("dawdle", dawdle_twin) && sim::twin("follow", follow_twin) &&
+                        sim::twin(read_table, read_table_twin) && sim::twin(transpose, transpose_twin) &&
                         sim::twin(each_add_index, each_twin) && sim::twin("scale", scale_twin) &&
                         sim::twin("_ZN2ns5scaleIfLi1EEEvN5gpuok10KernelSpanIT_EES3_", scale_twin);
 

@@ -15,6 +15,7 @@ __device__ void write_shape(Word* six) {
 }  // namespace
 
 __global__ void mix(const Word* a, const Word* b, Word* out, std::size_t count, Word salt) {
+  gpuok::await_earlier_work();
   for (std::size_t i = first(); i < count; i += step()) out[i] = 3 * a[i] + b[i] + salt;
 }
 

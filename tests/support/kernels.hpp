@@ -11,7 +11,7 @@ namespace test {
 
 using Word = std::uint32_t;
 
-/// out = 3a + b + salt, with any grid.
+/// out = 3a + b + salt, with any grid. It may start early.
 __global__ void mix(const Word* a, const Word* b, Word* out, std::size_t count, Word salt);
 /// out = (3a + b + salt) % 61 of the whole parts, with any grid. Some salts make it slow, so that a race would show.
 __global__ void blend(const float* a, const float* b, gpuok::KernelSpan<float> out, int salt);

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "gpuok/core/error.hpp"
+#include "gpuok/core/unsafe.hpp"
 
 namespace gpuok {
 
@@ -29,6 +30,9 @@ struct LaunchOptions {
   bool cooperative = false;
   /// Blocks in a cluster. Each extent must divide the grid's.
   Dim cluster = 1;
+  /// Lets the kernel start before the one ahead has finished, if it was compiled for sm_90 or newer. Each of its
+  /// threads must call `await_earlier_work()` first, and it must not read through `__restrict__` or `__ldg`.
+  UnsafeOption early_start = {};
 };
 
 /// The shape of a launch: `{blocks, threads}`, or from `cover` or `tiles`. A grid with no blocks does nothing.

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a kernel sees of a view. NVRTC compiles this header too, so it includes nothing.
+// What a kernel sees of gpuok. NVRTC compiles this header too, so it includes nothing.
 
 #ifdef __CUDACC__
 #define GPUOK_HOST_DEVICE __host__ __device__
@@ -22,6 +22,13 @@ GPUOK_HOST_DEVICE inline void trap_unless(bool condition) {
 }
 
 }  // namespace detail
+
+/// In a kernel that is launched with `early_start`, waits until it may touch memory. In any other it does nothing.
+GPUOK_HOST_DEVICE inline void await_earlier_work() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
 
 /// A kernel parameter that receives a span with its size. `const T` declares a read, and `T` a write.
 template <class T>
