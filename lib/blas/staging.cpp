@@ -92,7 +92,9 @@ Result<> store(const Call& call, const Step& step, cudaStream_t stream) noexcept
 
 Result<> perform(const Call& call, const device::State& device, Context& context, const Step& step,
                  cudaStream_t stream) noexcept {
-  if (step.kind == Step::Kind::zero) return device::check(call, cudaMemsetAsync(step.to.data, 0, step.count, stream));
+  if (step.kind == Step::Kind::zero)
+    return device::check(call,
+                         device::driver.fill_8(reinterpret_cast<CUdeviceptr>(step.to.data), 0, step.count, stream));
   if (step.kind == Step::Kind::store) return store(call, step, stream);
   GPUOK_TRY(check(call, context.set(CUBLAS_POINTER_MODE_HOST)));
   return step.kind == Step::Kind::conjugate ? conjugate(call, context, step)

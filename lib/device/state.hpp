@@ -44,13 +44,16 @@ struct State {
   }
 };
 
-/// The driver's functions that the runtime has no twin of. Valid once any `Device` exists.
+/// The driver's functions that the runtime has no twin of, and those whose twin adds a tenth to a small copy or fill.
+/// Valid once any `Device` exists.
 struct Driver {
   decltype(&cuCtxGetCurrent) get_context;
   decltype(&cuCtxSetCurrent) set_context;
   decltype(&cuDeviceGet) get_device;
   decltype(&cuDevicePrimaryCtxRetain) retain_context;
   decltype(&cuPointerGetAttributes) describe_pointer;
+  decltype(&cuMemcpyAsync) copy;
+  decltype(&cuMemsetD8Async) fill_8;
   decltype(&cuMemsetD16Async) fill_16;
   decltype(&cuMemsetD32Async) fill_32;
   decltype(&cuMemsetD2D16Async) fill_plane_16;

@@ -96,9 +96,9 @@ Result<> check_shapes(const Call& call, const Layout& from, const Layout& to) no
   return {};
 }
 
-}  // namespace
-
-Result<> copy(const Call& call, const StreamRef& stream, const Layout& from, const Layout& to) noexcept {
+/// `down` is the direction if the destination is ordinary memory.
+Result<> copy(const Call& call, const StreamRef& stream, const Layout& from, const Layout& to,
+              memory::Direction down) noexcept {
   GPUOK_TRY(check_shapes(call, from, to));
   if (to.empty()) [[unlikely]] {
     const std::array operands{(from.on_host ? to : from).access(Mode::read),
@@ -106,7 +106,7 @@ Result<> copy(const Call& call, const StreamRef& stream, const Layout& from, con
     return engine::submit_nothing({call, stream, operands, {.any_device = true}});
   }
   if (from.on_host) return memory::transfer(call, stream, from, to, memory::Direction::upload);
-  if (to.on_host) return memory::transfer(call, stream, to, from, memory::Direction::download);
+  if (to.on_host) return memory::transfer(call, stream, to, from, down);
 
   if (from.by_rows() && to.by_rows()) [[likely]]
     return copy_tracked(call, stream, Plane::rows_of(from), Plane::rows_of(to));
@@ -119,10 +119,17 @@ Result<> copy(const Call& call, const StreamRef& stream, const Layout& from, con
                    "CUDA cannot copy between row-major and column-major device matrices; Blas::geam can");
 }
 
+}  // namespace
+
+Result<> copy(const Call& call, const StreamRef& stream, const Layout& from, const Layout& to) noexcept {
+  return copy(call, stream, from, to, memory::Direction::download);
+}
+
 Result<> download(const Call& call, const StreamRef& stream, const Layout& from, void* to) noexcept {
   return copy(
       call, stream, from,
-      {{nullptr, 0, static_cast<std::byte*>(to)}, from.element, from.rows, from.cols, from.cols, 1, false, true});
+      {{nullptr, 0, static_cast<std::byte*>(to)}, from.element, from.rows, from.cols, from.cols, 1, false, true},
+      memory::Direction::download_to_new);
 }
 
 Result<> copy_and_pad(const Call& call, const StreamRef& stream, Layout from, Layout to) noexcept {

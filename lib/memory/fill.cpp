@@ -37,17 +37,16 @@ Result<> set(const Call& call, const device::State& device, const Plane& to, std
     }
     return {};
   }
-  void* const address = to.place.address;
-  const auto pointer = reinterpret_cast<CUdeviceptr>(address);
+  const CUdeviceptr pointer = to.pointer();
   const auto half = static_cast<std::uint16_t>(pattern);
-  const auto byte = static_cast<int>(pattern);
+  const auto byte = static_cast<std::uint8_t>(pattern);
   const device::Driver& driver = device::driver;
   if (to.height == 1) {
-    if (period == 1) return check(call, cudaMemsetAsync(address, byte, to.width, stream));
+    if (period == 1) return check(call, driver.fill_8(pointer, byte, to.width, stream));
     if (period == 2) return check(call, driver.fill_16(pointer, half, to.width / 2, stream));
     return check(call, driver.fill_32(pointer, pattern, to.width / 4, stream));
   }
-  if (period == 1) return check(call, cudaMemset2DAsync(address, to.pitch, byte, to.width, to.height, stream));
+  if (period == 1) return check(call, cudaMemset2DAsync(to.place.address, to.pitch, byte, to.width, to.height, stream));
   if (period == 2) return check(call, driver.fill_plane_16(pointer, to.pitch, half, to.width / 2, to.height, stream));
   return check(call, driver.fill_plane_32(pointer, to.pitch, pattern, to.width / 4, to.height, stream));
 }

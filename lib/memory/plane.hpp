@@ -29,6 +29,7 @@ struct Plane {
   static bool linear(const Layout& layout) noexcept { return layout.cols == 1 || layout.col_stride == 1; }
 
   [[nodiscard]] std::size_t bytes() const noexcept { return width * height; }
+  [[nodiscard]] CUdeviceptr pointer() const noexcept { return reinterpret_cast<CUdeviceptr>(place.address); }
   [[nodiscard]] bool dense() const noexcept { return height == 1 || pitch == width; }
   [[nodiscard]] Plane as_line() const noexcept { return {place, bytes(), 1, bytes()}; }
   [[nodiscard]] Plane part(std::size_t line, std::size_t lines, std::size_t offset, std::size_t count) const noexcept {
@@ -48,8 +49,7 @@ inline Result<> copy_plane(const Call& call, const device::State& device, const 
                            cudaStream_t stream) noexcept {
   if (!from.dense() || !to.dense()) [[unlikely]]
     return copy_lines(call, device, from, to, stream);
-  return device::check(call,
-                       cudaMemcpyAsync(to.place.address, from.place.address, to.bytes(), cudaMemcpyDefault, stream));
+  return device::check(call, device::driver.copy(to.pointer(), from.pointer(), to.bytes(), stream));
 }
 
 }  // namespace gpuok::memory

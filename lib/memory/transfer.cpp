@@ -27,21 +27,32 @@ using core::mib;
 using detail::Mode;
 using detail::StreamRef;
 
+bool is_upload(Direction direction) noexcept { return direction == Direction::upload || direction == Direction::seed; }
+
 /// How a transfer of some size is cut up and shared out.
 struct Plan {
-  std::size_t piece_bytes;
+  static constexpr std::size_t least = 256 * kib;
+
+  std::size_t piece_bytes;  ///< At most.
   std::size_t threads;
+  bool outlasts_chunks = false;
 
   // Each piece costs the copy engine several microseconds, so pieces are as large as keeps a few threads busy. Only a
   // long transfer repays more than six.
   static Plan for_size(std::size_t bytes, Direction direction) noexcept {
-    constexpr std::size_t least = 256 * kib;
     if (bytes <= least) return {least, 1};
-    const bool long_one = bytes >= 64 * mib;
-    // The first and last overlap nothing, and for a download that is a slow copy on the host.
-    const std::size_t most = bytes >= (direction == Direction::download ? 256 : 64) * mib ? Stage::chunk_bytes : mib;
+    // A download is quicker in halves of a chunk, unless two threads would then fault on the same new huge page.
+    const std::size_t most = bytes >= 32 * mib && direction != Direction::download ? Stage::chunk_bytes : mib;
     const std::size_t piece = std::clamp(std::bit_floor(bytes / 4), least, most);
-    return {piece, std::min({core::ceil_div(bytes, piece), worker_limit() + 1, long_one ? SIZE_MAX : 6})};
+    const std::size_t threads =
+        std::min({core::ceil_div(bytes, piece), worker_limit() + 1, bytes >= 64 * mib ? SIZE_MAX : 6});
+    return {piece, threads, bytes > (is_upload(direction) ? 2 * threads * piece : 8 * mib)};
+  }
+
+  /// The bus idles while the host copies an upload's first piece, or a download's last. So pieces are small at that
+  /// end, and grow with their distance from it as fast as the bus can outrun a thread.
+  [[nodiscard]] std::size_t piece_at(std::size_t distance) const noexcept {
+    return outlasts_chunks ? std::min(piece_bytes, least + core::round_up(distance / 8, 16 * kib)) : piece_bytes;
   }
 };
 
@@ -54,36 +65,27 @@ class Transfer {
         host_(host),
         plane_(plane),
         direction_(direction),
-        plan_(Plan::for_size(plane.bytes(), direction)) {
-    if (plane.bytes() <= plan_.piece_bytes) {
-      lines_each_ = plane.height;
-      return;
-    }
-    per_line_ = core::ceil_div(plane.width, plan_.piece_bytes);
-    lines_each_ = std::max<std::size_t>(plan_.piece_bytes / plane.width, 1);
-    pieces_ = per_line_ * core::ceil_div(plane.height, lines_each_);
-  }
+        plan_(Plan::for_size(plane.bytes(), direction)) {}
 
   Result<> run() noexcept {
     if (device::activity.recording) [[unlikely]]
       return record();
     if (plane_.place.slot->space.load(std::memory_order_relaxed) == engine::Space::pinned) return by_the_host();
-    if (pieces_ == 1) return in_one_piece();
+    if (plane_.bytes() <= plan_.piece_bytes) return in_one_piece();
 
     const detail::Access whole = tracked(plane_);
     GPUOK_TRY(engine::submit_nothing({call_, stream_, {&whole, 1}, {.quiet = direction_ == Direction::seed}}));
-    // A copy that outlasts its chunks will wait for the stream's earlier work in any case. One thread is enough for
-    // that.
-    if (plane_.bytes() > (uploading() ? 2 * plan_.threads * plan_.piece_bytes : 8 * mib))
-      GPUOK_TRY(timeline().synchronize(call_));
+    // Such a copy will wait for the stream's earlier work in any case. One thread is enough for that.
+    if (plan_.outlasts_chunks) GPUOK_TRY(timeline().synchronize(call_));
     run_together(plan_.threads - 1, [this] { take_part(false); });
-    if (next_.load() < pieces_) take_part(true);
+    if (pieces_left()) take_part(true);
     if (failure_) return detail::Failure(*failure_);
     return {};
   }
 
  private:
-  [[nodiscard]] bool uploading() const noexcept { return direction_ != Direction::download; }
+  [[nodiscard]] bool uploading() const noexcept { return is_upload(direction_); }
+  [[nodiscard]] bool pieces_left() const noexcept { return claimed_.load() < plane_.bytes(); }
   [[nodiscard]] Timeline& timeline() const noexcept { return *stream_.get(); }
   [[nodiscard]] Piece everything() const noexcept { return {0, plane_.height, 0, plane_.width}; }
   [[nodiscard]] detail::Access tracked(const Plane& part) const noexcept {
@@ -92,12 +94,14 @@ class Transfer {
 
   /// Pieces are whole lines, or parts of one line if that is too long.
   std::optional<Piece> next_piece() noexcept {
-    const std::size_t index = next_.fetch_add(1);
-    if (index >= pieces_) return std::nullopt;
-    const std::size_t line = index / per_line_ * lines_each_;
-    const std::size_t offset = index % per_line_ * plan_.piece_bytes;
-    return Piece{line, std::min(lines_each_, plane_.height - line), offset,
-                 std::min(plan_.piece_bytes, plane_.width - offset)};
+    for (std::size_t done = claimed_.load(); done < plane_.bytes();) {
+      const std::size_t most = plan_.piece_at(uploading() ? done : plane_.bytes() - done);
+      Piece piece{done / plane_.width, 1, done % plane_.width, 0};
+      piece.width = std::min(most, plane_.width - piece.offset);
+      if (piece.width == plane_.width) piece.lines = std::min(most / plane_.width, plane_.height - piece.line);
+      if (claimed_.compare_exchange_weak(done, done + piece.bytes())) return piece;
+    }
+    return std::nullopt;
   }
 
   /// Queues the copy of a piece to or from densely packed host memory, which `holder` names if it is tracked.
@@ -162,7 +166,7 @@ class Transfer {
       std::optional<Piece> piece;
     };
     std::array<Lane, 2> lanes;
-    for (std::size_t turn = 0; next_.load() < pieces_; turn ^= 1U) {
+    for (std::size_t turn = 0; pieces_left(); turn ^= 1U) {
       if (!lanes[turn].stage) {
         GPUOK_LET(stage, acquire(plan_.piece_bytes, insist && turn == 0));
         lanes[turn].stage = std::move(stage);
@@ -194,7 +198,7 @@ class Transfer {
   void take_part(bool insist) noexcept {
     const Result<> pumped = pump(insist);
     if (pumped) return;
-    next_.store(pieces_);
+    claimed_.store(plane_.bytes());
     const core::Locked locked(lock_);
     if (!failure_) failure_ = pumped.error();
   }
@@ -228,11 +232,8 @@ class Transfer {
   const Plane plane_;
   const Direction direction_;
   const Plan plan_;
-  std::size_t per_line_ = 1;
-  std::size_t lines_each_;
-  std::size_t pieces_ = 1;
 
-  std::atomic<std::size_t> next_{0};
+  std::atomic<std::size_t> claimed_{0};  // Bytes, line by line.
   core::Lock lock_;
   std::optional<GpuError> failure_;
 };

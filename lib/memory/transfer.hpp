@@ -9,6 +9,8 @@ namespace gpuok::memory {
 enum class Direction : std::uint8_t {
   upload,
   download,
+  /// A download into memory that has not been touched yet.
+  download_to_new,
   /// An upload that is part of another call, and shows in neither traces nor statistics.
   seed,
 };

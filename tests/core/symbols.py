@@ -28,7 +28,7 @@ def symbols(which, *files):
 program, *libraries = sys.argv[1:]
 imported = symbols("--undefined-only", *libraries)
 vendor = set(filter(VENDOR.fullmatch, imported))
-assert "cudaMemcpyAsync" in vendor, "nm's output was not understood"
+assert "cudaLaunchKernel" in vendor, "nm's output was not understood"
 checks = {
     "the simulator defines every vendor function that the library imports": vendor - symbols("--defined-only", program),
     "a simulated program loads no CUDA library": re.findall(r"NEEDED.*\[(libcu.*)\]", output("readelf", "-d", program)),

@@ -15,11 +15,11 @@ TEST_CASE("warm and on one stream, an operation is the expert's call and a look 
   const auto only = [](const char* name) { return Names{"cuCtxGetCurrent", name}; };
   CHECK(warm_calls([&] { must(stream.launch(mix, {4, 64}, a, a, b, 256, 1)); }) == only("cudaLaunchKernel"));
   CHECK(warm_calls([&] { must(stream.launch(mix, cover(256), a, a, b, 256, 1)); }) == only("cudaLaunchKernel"));
-  CHECK(warm_calls([&] { must(stream.copy(a, b)); }) == only("cudaMemcpyAsync"));
-  CHECK(warm_calls([&] { must(stream.copy(pinned, b)); }) == only("cudaMemcpyAsync"));
-  CHECK(warm_calls([&] { must(stream.copy(b, pinned)); }) == only("cudaMemcpyAsync"));
-  CHECK(warm_calls([&] { must(stream.copy(std::array<Word, 2>{}, b.slice(0, 2))); }) == only("cudaMemcpyAsync"));
-  CHECK(warm_calls([&] { must(stream.fill(a, 0)); }) == only("cudaMemsetAsync"));
+  CHECK(warm_calls([&] { must(stream.copy(a, b)); }) == only("cuMemcpyAsync"));
+  CHECK(warm_calls([&] { must(stream.copy(pinned, b)); }) == only("cuMemcpyAsync"));
+  CHECK(warm_calls([&] { must(stream.copy(b, pinned)); }) == only("cuMemcpyAsync"));
+  CHECK(warm_calls([&] { must(stream.copy(std::array<Word, 2>{}, b.slice(0, 2))); }) == only("cuMemcpyAsync"));
+  CHECK(warm_calls([&] { must(stream.fill(a, 0)); }) == only("cuMemsetD8Async"));
   CHECK(warm_calls([&] { must(stream.fill(a, 258)); }) == only("cuMemsetD32Async"));
 }
 
@@ -39,7 +39,7 @@ TEST_CASE("memory that has crossed once stops costing events") {
   const std::size_t waits = sim::call_count("cudaStreamWaitEvent");
   for (int i = 0; i < 20; ++i) must(b.copy(weights, out));
   CHECK(sim::call_count("cudaStreamWaitEvent") == waits + 1);
-  CHECK(warm_calls([&] { must(b.copy(weights, out)); }) == Names{"cuCtxGetCurrent", "cudaMemcpyAsync"});
+  CHECK(warm_calls([&] { must(b.copy(weights, out)); }) == Names{"cuCtxGetCurrent", "cuMemcpyAsync"});
 }
 
 TEST_CASE("waiting for the last stage of a pipeline spares the first its waits") {

@@ -24,6 +24,23 @@ TEST_CASE("a round trip keeps every word, at sizes around each change of strateg
   set_copy_workers(11);
 }
 
+TEST_CASE("a long copy keeps the gaps of a block whose rows outgrow, or are outgrown by, its pieces") {
+  const Stream stream = new_stream();
+  for (const std::size_t cols : {1001, 100'003, 300'007}) {
+    CAPTURE(cols);
+    const std::size_t rows = 3'500'000 / cols + 1;
+    const Words words = random_words(rows * (cols + 1), cols);
+    auto device = must(stream.zeros<Words::value_type>(rows * (cols + 2)));
+    must(stream.copy(row_major(words, rows, cols, cols + 1), row_major(device, rows, cols, cols + 2)));
+    Words wide(device.size());
+    for (std::size_t row = 0; row < rows; ++row) std::copy_n(&words[row * (cols + 1)], cols, &wide[row * (cols + 2)]);
+    CHECK((contents(stream, device) == wide));
+    Words back(wide.size());
+    must(stream.copy(row_major(device, rows, cols, cols + 2), row_major(back, rows, cols, cols + 2)));
+    CHECK((back == wide));
+  }
+}
+
 TEST_CASE("any contiguous range is a source or a destination") {
   const Stream stream = new_stream();
   const int plain[] = {1, 2, 3};

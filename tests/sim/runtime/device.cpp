@@ -1,6 +1,7 @@
 // Devices, contexts, and the few driver functions that the runtime hands out.
 #include <cuda.h>
 
+#include <array>
 #include <cstdio>
 #include <cstring>
 
@@ -185,18 +186,31 @@ CUresult describe_pointer(unsigned count, CUpointer_attribute* names, void** val
   });
 }
 
-template <class T>
-CUresult driver_fill(const char* name, CUdeviceptr first, Rectangle shape, T value, CUstream stream) {
+/// Unlike the runtime, the driver makes no context current by itself.
+template <class Work>
+CUresult driver_work(const char* name, const Work& work) {
   return driver_call(name, [&] {
     require_no_fault();
     if (context == no_context) refuse(cudaErrorDeviceUninitialized, "no context is current");
-    fill(detail::handle_of<void*>(first), shape, value, sizeof(T), stream);
+    work();
+  });
+}
+
+CUresult driver_copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
+  return driver_work("cuMemcpyAsync", [&] {
+    copy_async(detail::handle_of<void*>(to), 0, detail::handle_of<void*>(from), 0, bytes, 1, cudaMemcpyDefault, stream);
   });
 }
 
 template <class T>
+CUresult driver_fill(const char* name, CUdeviceptr first, Rectangle shape, T value, CUstream stream) {
+  return driver_work(name, [&] { fill(detail::handle_of<void*>(first), shape, value, sizeof(T), stream); });
+}
+
+template <class T>
 CUresult fill_1d(CUdeviceptr first, T value, std::size_t count, CUstream stream) {
-  return driver_fill(sizeof(T) == 2 ? "cuMemsetD16Async" : "cuMemsetD32Async", first, {.width = count}, value, stream);
+  constexpr std::array names{"cuMemsetD8Async", "cuMemsetD16Async", "cuMemsetD32Async"};
+  return driver_fill(names[sizeof(T) / 2], first, {.width = count}, value, stream);
 }
 
 template <class T>
@@ -217,6 +231,8 @@ void* driver_function(std::string_view name) {
   if (name == "cuDeviceGet") return erased<decltype(cuDeviceGet)>(get_device);
   if (name == "cuDevicePrimaryCtxRetain") return erased<decltype(cuDevicePrimaryCtxRetain)>(retain_context);
   if (name == "cuPointerGetAttributes") return erased<decltype(cuPointerGetAttributes)>(describe_pointer);
+  if (name == "cuMemcpyAsync") return erased<decltype(cuMemcpyAsync)>(driver_copy);
+  if (name == "cuMemsetD8Async") return erased<decltype(cuMemsetD8Async)>(fill_1d<std::uint8_t>);
   if (name == "cuMemsetD16Async") return erased<decltype(cuMemsetD16Async)>(fill_1d<std::uint16_t>);
   if (name == "cuMemsetD32Async") return erased<decltype(cuMemsetD32Async)>(fill_1d<std::uint32_t>);
   if (name == "cuMemsetD2D16Async") return erased<decltype(cuMemsetD2D16Async)>(fill_2d<std::uint16_t>);
