@@ -15,7 +15,7 @@ foreach part, files : sources
         files,
         include_directories: gpuok_private,
         cpp_args: ['-fno-exceptions', '-Wconversion', '-Wno-sign-conversion', '-Wshadow', '-fno-semantic-interposition'],
-        cpp_pch: files.length() > 10 ? 'pch/system.hpp' : [],  # It costs as much as it saves on that many.
+        cpp_pch: part in ['runtime', 'blas'] ? 'pch' / part + '.hpp' : [],  # The others have too few files.
         dependencies: [gpuok_headers, system, vendor[part]],
         link_with: part == 'runtime' ? [] : gpuok_libraries['runtime'],
         version: meson.project_version(),

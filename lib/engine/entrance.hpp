@@ -3,7 +3,6 @@
 // The short way through the door. The driver's call leaves the processor's caches cold, so an operation costs by the
 // length of the code that it runs, and this is kept short and inline.
 
-#include <memory>
 #include <span>
 
 #include "device/current.hpp"
@@ -37,7 +36,7 @@ inline bool usable(const Slot& slot, std::uint64_t generation) noexcept {
                                               bool may_alias) noexcept {
   if (stream.borrowed() || device::holds(~0U) || device::activity.any()) [[unlikely]]
     return false;
-  const Access* const end = std::to_address(operands.end());
+  const Access* const end = operands.data() + operands.size();
   const Access* next = operands.data();
   for (; next != end; ++next) {
     if (next->place.slot == nullptr) [[unlikely]]

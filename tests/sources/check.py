@@ -47,7 +47,10 @@ def headers():
 
 def cuda_headers():
     compiler = nvcc()
-    for line in includes("*.hpp", "*.cuh"):
+    lines = includes("*.hpp", "*.cuh")
+    yield "all headers compile together in both of nvcc's passes", compiler.errors("".join(lines))
+    compiler.stop[0] = "--ptx"  # The device pass reads the host's code too, in a third of the time.
+    for line in lines:
         yield f"{line[10:-2]} compiles alone under nvcc", compiler.errors(line)
 
 

@@ -1,0 +1,2 @@
+// Precompiled: nearly every source file includes it.
+#include "blas/routine.hpp"
