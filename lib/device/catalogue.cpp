@@ -47,6 +47,8 @@ Result<> discover(const Call& call) noexcept {
   GPUOK_TRY(load(call, "cuDeviceGet", driver.get_device));
   GPUOK_TRY(load(call, "cuDevicePrimaryCtxRetain", driver.retain_context));
   GPUOK_TRY(load(call, "cuPointerGetAttributes", driver.describe_pointer));
+  GPUOK_TRY(load(call, "cuEventRecord", driver.record_event));
+  GPUOK_TRY(load(call, "cuStreamWaitEvent", driver.wait_for_event));
   GPUOK_TRY(load(call, "cuMemcpyAsync", driver.copy));
   GPUOK_TRY(load(call, "cuMemsetD8Async", driver.fill_8));
   GPUOK_TRY(load(call, "cuMemsetD16Async", driver.fill_16));

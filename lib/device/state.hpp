@@ -44,7 +44,7 @@ struct State {
   }
 };
 
-/// The driver's functions that the runtime has no twin of, and those whose twin adds a tenth to a small copy or fill.
+/// The driver's functions that the runtime has no twin of, and those whose twin adds up to a tenth to a short call.
 /// Valid once any `Device` exists.
 struct Driver {
   decltype(&cuCtxGetCurrent) get_context;
@@ -52,6 +52,8 @@ struct Driver {
   decltype(&cuDeviceGet) get_device;
   decltype(&cuDevicePrimaryCtxRetain) retain_context;
   decltype(&cuPointerGetAttributes) describe_pointer;
+  decltype(&cuEventRecord) record_event;
+  decltype(&cuStreamWaitEvent) wait_for_event;
   decltype(&cuMemcpyAsync) copy;
   decltype(&cuMemsetD8Async) fill_8;
   decltype(&cuMemsetD16Async) fill_16;

@@ -113,6 +113,7 @@ Result<> submit_tracked(const Operation& operation, const Tracked& tracked, Work
 
   if (device::holds(device::synchronizing)) [[unlikely]]
     return stream->synchronize(call);
+  if (rules.brief && !stream->marks_heeded()) wants_event = false;
   // A borrowed stream may be busy with foreign work, or capturing, by the time that a late event is needed.
   if (rules.awaited || stream->borrowed() || (wants_event && Timeline::several())) return stream->mark(call);
   return {};

@@ -13,6 +13,7 @@ struct Rules {
   bool may_alias = false;   ///< An output may overlap other operands.
   bool any_device = false;  ///< Operands may live on devices that the stream cannot touch, as in a copy.
   bool bulk = false;        ///< A long transfer, which another stream is likely to wait for.
+  bool brief = false;       ///< So short that an event which nobody waits for adds much to it.
   bool awaited = false;     ///< The host will wait for exactly this operation.
   bool quiet = false;       ///< A piece of a call that has been traced already.
   bool once = false;        ///< Not to be tried again after running out of memory.

@@ -11,8 +11,9 @@ namespace gpuok::engine {
 
 using device::check;
 
-Result<Timeline::Mark> Timeline::cover(const Call& call, std::uint64_t count) noexcept {
+Result<Timeline::Mark> Timeline::cover(const Call& call, std::uint64_t count, bool needed) noexcept {
   const core::Locked locked(lock_);
+  if (needed) heed();
   if (const Mark* mark = std::ranges::lower_bound(marks_, count, {}, &Mark::count); mark != marks_.end()) return *mark;
   // The stream may have ended since the caller looked. It then left a mark, or saw all its work finish.
   if (finished(count)) return Mark{count, nullptr};
@@ -22,14 +23,16 @@ Result<Timeline::Mark> Timeline::cover(const Call& call, std::uint64_t count) no
   device::Current current;
   GPUOK_TRY(current.select(call, device_));
   // Whoever still waits on a reused event waits for a later operation of the same stream, which is safe.
-  const bool reuse = !marks_.empty() &&
-                     (finished(marks_[0].count) || marks_.size() == max_marks || !marks_.reserve(marks_.size() + 1));
+  const bool spent = !marks_.empty() && finished(marks_[0].count);
+  if (spent && marks_[0].count > heeded_at_ && marks_heeded())
+    unheeded_.store(unheeded_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  const bool reuse = spent || (!marks_.empty() && (marks_.size() == max_marks || !marks_.reserve(marks_.size() + 1)));
   if (!reuse) {
     cudaEvent_t event = nullptr;
     GPUOK_TRY(check(call, cudaEventCreateWithFlags(&event, cudaEventDisableTiming)));
     static_cast<void>(marks_.insert(0, {0, event}));  // Reserved above.
   }
-  GPUOK_TRY(check(call, cudaEventRecord(marks_[0].event, native_)));
+  GPUOK_TRY(check(call, device::driver.record_event(marks_[0].event, native_)));
   marks_.push_reserved({covered, marks_.take(0).event});
   return marks_.back();
 }
@@ -37,7 +40,7 @@ Result<Timeline::Mark> Timeline::cover(const Call& call, std::uint64_t count) no
 Result<> Timeline::mark(const Call& call) noexcept {
   const std::uint64_t count = issued();
   if (finished(count)) return {};
-  return cover(call, count).map([](const Mark&) {});
+  return cover(call, count, false).map([](const Mark&) {});
 }
 
 Result<bool> Timeline::follow(const Call& call, Timeline& producer, std::uint64_t count) noexcept {
@@ -46,9 +49,9 @@ Result<bool> Timeline::follow(const Call& call, Timeline& producer, std::uint64_
     if (producer.index_ >= seen_.size() && !seen_.resize(producer.index_ + 1)) return call.no_host_memory();
     if (seen_[producer.index_] >= count) return false;
   }
-  GPUOK_LET(mark, producer.cover(call, count));
+  GPUOK_LET(mark, producer.cover(call, count, true));
   if (mark.event == nullptr) return false;
-  GPUOK_TRY(check(call, cudaStreamWaitEvent(native_, mark.event, 0)));
+  GPUOK_TRY(check(call, device::driver.wait_for_event(native_, mark.event, 0)));
   const core::Locked locked(lock_);
   seen_[producer.index_] = std::max(seen_[producer.index_], mark.count);
   const Wait* const same = std::ranges::find(waits_, &producer, &Wait::producer);
@@ -72,7 +75,7 @@ void Timeline::note_finished(std::uint64_t count, unsigned depth) noexcept {
 
 Result<> Timeline::wait(const Call& call, std::uint64_t count) noexcept {
   if (finished(count)) return {};
-  GPUOK_LET(mark, cover(call, count));
+  GPUOK_LET(mark, cover(call, count, true));
   if (mark.event == nullptr) return {};
   GPUOK_TRY(device::on_device(call, device_, [&] { return check(call, cudaEventSynchronize(mark.event)); }));
   note_finished(mark.count);
@@ -81,7 +84,7 @@ Result<> Timeline::wait(const Call& call, std::uint64_t count) noexcept {
 
 Result<bool> Timeline::poll(const Call& call, std::uint64_t count) noexcept {
   if (finished(count)) return true;
-  GPUOK_LET(mark, cover(call, count));
+  GPUOK_LET(mark, cover(call, count, true));
   if (mark.event == nullptr) return true;
   GPUOK_LET(done,
             device::on_device(call, device_, [&] { return device::check_ready(call, cudaEventQuery(mark.event)); }));

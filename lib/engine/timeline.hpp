@@ -72,6 +72,8 @@ class Timeline {
 
   /// Records an event now, so that later waits need not include later work.
   Result<> mark(const Call& call) noexcept;
+  /// False once many marks in a row have finished with nobody waiting for any, as at the end of a pipeline.
+  [[nodiscard]] bool marks_heeded() const noexcept { return unheeded_.load(std::memory_order_relaxed) < 64; }
   /// Makes this stream, whose device must be current, wait for an operation of another. Says whether that took a wait.
   Result<bool> follow(const Call& call, Timeline& producer, std::uint64_t count) noexcept;
   /// Blocks until the operation is done.
@@ -124,8 +126,13 @@ class Timeline {
   Result<> end(const Call& call) noexcept;
   void retire() noexcept;
 
-  /// The earliest event that covers the operation, recorded now if there is none.
-  Result<Mark> cover(const Call& call, std::uint64_t count) noexcept;
+  /// The earliest event that covers the operation, recorded now if there is none. It is `needed` if someone waits.
+  Result<Mark> cover(const Call& call, std::uint64_t count, bool needed) noexcept;
+  /// Needs the lock.
+  void heed() noexcept {
+    heeded_at_ = issued();
+    unheeded_.store(0, std::memory_order_relaxed);
+  }
 
   static constinit std::atomic<std::size_t> open_count_;
 
@@ -144,6 +151,8 @@ class Timeline {
   std::array<Memory, history_length> history_;
 
   core::Lock lock_;                    // A leaf: nothing else is taken while it is held.
+  std::uint64_t heeded_at_ = 0;        // The count when someone last waited for a mark.
+  std::atomic<unsigned> unheeded_{0};  // How many later marks have finished. May be read without the lock.
   core::List<Mark, 2> marks_;          // By rising count.
   core::List<std::uint64_t, 8> seen_;  // By timeline index: the count that this stream already waits for.
   core::List<Wait, max_waits> waits_;  // The latest for each of the last few producers, by rising count.

@@ -91,6 +91,7 @@ void Timeline::begin(cudaStream_t stream, bool borrowed) noexcept {
   native_ = stream;
   borrowed_ = borrowed;
   foreign_id_ = 0;
+  heed();
   seen_.truncate(0);
   references_.store(1, std::memory_order_release);
 }

@@ -53,7 +53,7 @@ Space space_of(const Plane& plane) noexcept { return plane.place.slot->space.loa
                                        const Plane& to) noexcept {
   constexpr std::size_t bulk_bytes = 128 * core::kib;
   const std::array operands{from.access(Mode::read, "the source"), to.access(Mode::write, "the destination")};
-  const engine::Rules rules{.any_device = true, .bulk = to.bytes() >= bulk_bytes};
+  const engine::Rules rules{.any_device = true, .bulk = to.bytes() >= bulk_bytes, .brief = to.bytes() < core::mib};
   return engine::submit({call, stream, operands, rules}, [&](cudaStream_t native) -> Result<> {
     const device::State& device = stream.get()->device();
     const int from_device = from.place.slot->ledger.device;

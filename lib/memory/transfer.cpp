@@ -37,15 +37,15 @@ struct Plan {
   std::size_t threads;
   bool outlasts_chunks = false;
 
-  // Each piece costs the copy engine several microseconds, so pieces are as large as keeps a few threads busy. Only a
-  // long transfer repays more than six.
+  // Each piece costs the copy engine several microseconds, so pieces are as large as keeps a few threads busy. An
+  // upload's threads are the quicker, so only a long one repays more than six.
   static Plan for_size(std::size_t bytes, Direction direction) noexcept {
     if (bytes <= least) return {least, 1};
     // A download is quicker in halves of a chunk, unless two threads would then fault on the same new huge page.
     const std::size_t most = bytes >= 32 * mib && direction != Direction::download ? Stage::chunk_bytes : mib;
     const std::size_t piece = std::clamp(std::bit_floor(bytes / 4), least, most);
-    const std::size_t threads =
-        std::min({core::ceil_div(bytes, piece), worker_limit() + 1, bytes >= 64 * mib ? SIZE_MAX : 6});
+    const std::size_t threads = std::min(
+        {core::ceil_div(bytes, piece), worker_limit() + 1, is_upload(direction) && bytes < 64 * mib ? 6 : SIZE_MAX});
     return {piece, threads, bytes > (is_upload(direction) ? 2 * threads * piece : 8 * mib)};
   }
 

@@ -77,7 +77,7 @@ Result<> Stream::wait(const Event& event, Where where) const noexcept {
   GPUOK_LET(timeline, timeline_of(call, ref_));
   GPUOK_LET(awaited, event.native(unsafe, where));
   return device::on_device(call, timeline->device(),
-                           [&] { return check(call, cudaStreamWaitEvent(timeline->native(), awaited, 0)); });
+                           [&] { return check(call, device::driver.wait_for_event(timeline->native(), awaited, 0)); });
 }
 
 Result<> Stream::wait(const Stream& other, Where where) const noexcept {

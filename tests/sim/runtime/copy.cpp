@@ -50,6 +50,17 @@ void check_copy(const End& to, const End& from, cudaMemcpyKind kind) {
 }
 
 /// CUDA does not promise to be done with pageable memory on return, so it too is touched only when the copy runs.
+void copy_async(void* destination, std::size_t to_pitch, const void* source, std::size_t from_pitch, std::size_t width,
+                std::size_t rows, cudaMemcpyKind kind, cudaStream_t stream) {
+  timeline_of(stream);
+  if (width == 0 || rows == 0) return;
+  const End to(destination, {width, rows, to_pitch});
+  const End from(source, {width, rows, from_pitch});
+  check_copy(to, from, kind);
+  const OperationPtr copy = submit(stream, [=] { transfer(to, from); });
+  if (to.on_host() && from.on_host() && !is_capturing(stream)) wait_for({copy});
+}
+
 void require_on(const void* pointer, int device) {
   require_device(device);
   const auto allocation = allocation_at(pointer);
@@ -67,17 +78,6 @@ std::byte* corner(const cudaPitchedPtr& block, cudaPos position, std::size_t lay
 }
 
 }  // namespace
-
-void copy_async(void* destination, std::size_t to_pitch, const void* source, std::size_t from_pitch, std::size_t width,
-                std::size_t rows, cudaMemcpyKind kind, cudaStream_t stream) {
-  timeline_of(stream);
-  if (width == 0 || rows == 0) return;
-  const End to(destination, {width, rows, to_pitch});
-  const End from(source, {width, rows, from_pitch});
-  check_copy(to, from, kind);
-  const OperationPtr copy = submit(stream, [=] { transfer(to, from); });
-  if (to.on_host() && from.on_host() && !is_capturing(stream)) wait_for({copy});
-}
 
 void fill(void* first, Rectangle shape, std::uint32_t value, std::size_t size, cudaStream_t stream) {
   timeline_of(stream);

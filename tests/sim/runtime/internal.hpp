@@ -64,6 +64,10 @@ inline constexpr std::size_t max_pitch = std::numeric_limits<int>::max();
 
 void require_device(int device);
 void require_same_device(const char* what, int actual, int expected);
+inline constexpr int no_context = -1;
+/// The device whose primary context is current on this thread.
+int& current_context();
+void retain_context(int device);
 void ensure_context();
 bool peer_enabled(int device, int peer);
 

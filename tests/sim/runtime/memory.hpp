@@ -79,10 +79,6 @@ void return_memory(int device, std::size_t bytes);
 /// Queues a fill with the low `size` bytes of `value`. The width is in elements and the pitch in bytes.
 void fill(void* first, Rectangle shape, std::uint32_t value, std::size_t size, cudaStream_t stream);
 
-/// Queues a copy of `rows` runs of `width` bytes.
-void copy_async(void* destination, std::size_t to_pitch, const void* source, std::size_t from_pitch, std::size_t width,
-                std::size_t rows, cudaMemcpyKind kind, cudaStream_t stream);
-
 /// Trims each pool to its release threshold, as synchronising does.
 void shrink_pools();
 

@@ -3,6 +3,7 @@ sim_sources += files(
   'calls.cpp',
   'copy.cpp',
   'device.cpp',
+  'driver.cpp',
   'errors.cpp',
   'fill_kernel.cpp',
   'graph.cpp',
