@@ -14,13 +14,7 @@ constinit std::atomic<Slot*> ever{nullptr};
 
 Slot* take_unused() noexcept {
   const core::Locked locked(lock);
-  if (Slot* const slot = unused) {
-    unused = slot->next;
-    // Among many thousands the next is in no cache, and there is a vendor call's time to fetch it.
-    for (std::size_t at = 0; unused != nullptr && at < sizeof(Slot); at += alignof(Slot))
-      __builtin_prefetch(reinterpret_cast<const std::byte*>(unused) + at, 1);
-    return slot;
-  }
+  if (unused != nullptr) return std::exchange(unused, unused->next);
   auto* const slot = new (std::nothrow) Slot(nullptr);
   if (slot != nullptr) {
     slot->next_ever = ever.load();
