@@ -67,7 +67,8 @@ class Timeline {
   [[nodiscard]] bool finished(std::uint64_t count) const noexcept {
     return count <= completed_.load(std::memory_order_acquire);
   }
-  /// What the stream had waited for by then has finished too, and is noted as far as `depth` streams back.
+  /// What the stream had waited for by then has finished too, and is noted as far as `depth` streams back. It takes
+  /// their locks.
   void note_finished(std::uint64_t count, unsigned depth = 8) noexcept;
 
   /// Records an event now, so that later waits need not include later work.
@@ -150,7 +151,7 @@ class Timeline {
   std::atomic<std::size_t> remembered_{0};
   std::array<Memory, history_length> history_;
 
-  core::Lock lock_;                    // A leaf: nothing else is taken while it is held.
+  core::Lock lock_;                    // A leaf among the locks, but held across calls to CUDA.
   std::uint64_t heeded_at_ = 0;        // The count when someone last waited for a mark.
   std::atomic<unsigned> unheeded_{0};  // How many later marks have finished. May be read without the lock.
   core::List<Mark, 2> marks_;          // By rising count.

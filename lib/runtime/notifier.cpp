@@ -34,18 +34,20 @@ void* serve(void* /*unused*/) noexcept {
     lock.unlock();
 
     engine::Timeline& timeline = *callback->timeline;
+    if (callback->status == cudaSuccess) timeline.note_finished(callback->count);
     callback->run(device::check(callback->call, static_cast<cudaError_t>(callback->status)));
     delete callback;
     timeline.callbacks_done.fetch_add(1);
   }
 }
 
+/// Any CUDA call on another thread may be waiting for this to return. So it takes only `lock`, which is never held
+/// across one.
 void CUDART_CB hand_over(cudaStream_t /*stream*/, cudaError_t status, void* data) {
   {
     const core::Locked locked(lock);
     auto* const callback = static_cast<Callback*>(data);
     callback->status = status;
-    if (status == cudaSuccess) callback->timeline->note_finished(callback->count);
     callback->timeline->callbacks_due.fetch_add(1);
     (oldest != nullptr ? newest->next : oldest) = callback;
     newest = callback;

@@ -2,6 +2,7 @@
 #include <future>
 #include <thread>
 
+#include "device/state.hpp"
 #include "support/failures.hpp"
 #include "support/kernels.hpp"
 
@@ -147,4 +148,33 @@ TEST_CASE("a new stream does not inherit the waits of a dropped one") {
   CHECK(!must(consumer.is_ready()));
   busy.reset();
   CHECK(must(consumer.download_value(copy)) == 5);
+}
+
+// Any CUDA call may block until the device is idle, as it does while another thread destroys a plan.
+TEST_CASE("a callback comes due while a call that holds a stream's lock waits for it") {
+  IN_OWN_PROCESS();
+  const Stream first = new_stream(), second = new_stream(), reader = new_stream();
+  auto x = must(first.zeros<Word>(1)), y = must(second.zeros<Word>(1)), z = must(reader.zeros<Word>(1));
+  static std::shared_ptr<void> busy;
+  static const auto record = device::driver.record_event;
+  const auto record_once_idle = [](CUevent event, CUstream stream) {
+    busy.reset();
+    CHECK(cudaDeviceSynchronize() == cudaSuccess);
+    return record(event, stream);
+  };
+  // The locks are those of the callback's own stream, and of one that it has waited for.
+  for (const Stream* const locked : {&second, &first}) {
+    busy = keep_busy(first);
+    must(first.fill(x, 7));
+    must(second.copy(x, y));
+    bool called = false;
+    must(second.on_complete([&](const Result<>& result) { called = result.has_value(); }));
+    device::driver.record_event = record_once_idle;
+    must(reader.wait(*locked));
+    device::driver.record_event = record;
+    must(second.synchronize());
+    CHECK(called);
+    must(reader.copy(y, z));
+    CHECK(must(reader.download_value(z)) == 7);
+  }
 }
