@@ -1,5 +1,6 @@
 // usage: soak [SECONDS]
 // Runs mixed work on two threads, five minutes by default, and fails if memory has grown since the first fifth.
+// A run that hangs ends with SIGALRM.
 #include <unistd.h>
 
 #include <chrono>
@@ -53,6 +54,7 @@ struct Usage {
 };
 
 Result<Usage> run_for(Seconds time, unsigned seed) {
+  alarm(static_cast<unsigned>(time.count()) + 30);
   const auto end = Clock::now() + time;
   const auto loop = [end](unsigned own_seed) -> Result<std::size_t> {
     std::minstd_rand random(own_seed);
@@ -74,7 +76,8 @@ Result<Usage> run_for(Seconds time, unsigned seed) {
                     (device.properties().total_bytes - free) >> 20U};
   std::cout << mine + theirs << " rounds in " << time.count() << " s: " << usage.host << " MiB on the host, "
             << usage.device << " MiB on the device, " << (pool.cached_bytes >> 20U) << " of them cached and "
-            << (pool.live_bytes >> 20U) << " live\n";
+            << (pool.live_bytes >> 20U) << " live\n"
+            << std::flush;
   return usage;
 }
 
