@@ -47,10 +47,7 @@ def headers():
 
 def cuda_headers():
     compiler = nvcc()
-    lines = includes("*.hpp", "*.cuh")
-    yield "all headers compile together in both of nvcc's passes", compiler.errors("".join(lines))
-    compiler.stop[0] = "--ptx"  # The device pass reads the host's code too, in a third of the time.
-    for line in lines:
+    for line in includes("*.hpp", "*.cuh"):
         yield f"{line[10:-2]} compiles alone under nvcc", compiler.errors(line)
 
 

@@ -22,7 +22,6 @@ class Compiler:
         self.directory = entry["directory"]
         self.cuda = entry["file"].endswith(".cu")
         self.scratch = tempfile.TemporaryDirectory()
-        self.stop = ["--cuda", "-o", f"{self.scratch.name}/output"] if self.cuda else ["-fsyntax-only"]
 
     def precompile(self, text):
         """Puts the text before every source."""
@@ -36,7 +35,8 @@ class Compiler:
         """The compiler's output if it refuses the text, and otherwise nothing."""
         source = Path(self.scratch.name, "source.cu" if self.cuda else "source.cpp")
         source.write_text(text)
-        done = subprocess.run([*self.command, *self.stop, *flags, source], cwd=self.directory, capture_output=True, text=True)
+        stop = ["--cuda", "-o", f"{source}.ii"] if self.cuda else ["-fsyntax-only"]
+        done = subprocess.run([*self.command, *stop, *flags, source], cwd=self.directory, capture_output=True, text=True)
         return done.stdout + done.stderr if done.returncode != 0 else ""
 
 
