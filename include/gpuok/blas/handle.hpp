@@ -104,16 +104,15 @@ class Handle {
   template <auto Routine, class... X>
   [[gnu::always_inline]] auto run(const char* name, Where where, const Options& options,
                                   X&... operands) const noexcept {
-    using Outcome = decltype(Routine(std::declval<const Site&>(), blas::erase(view_of(operands))...));
-    if constexpr ((AnyResult<X> || ...)) {
-      if (const GpuError* error = first_error(operands...)) [[unlikely]]
-        return Outcome(Failure(*error));
-    }
-    if constexpr ((LooseList<ViewOf<X>> || ...) || !std::same_as<Outcome, Result<>>) {
-      return Routine({{name, where}, state_, options}, blas::erase(view_of(operands))...);
-    } else {
-      return dispatch<Routine>({name, where}, options, view_of(operands)...);
-    }
+    const auto call = [&]<class... View>(const View&... views) __attribute__((always_inline)) {
+      using Outcome = decltype(Routine(std::declval<const Site&>(), blas::erase(views)...));
+      if constexpr ((LooseList<View> || ...) || !std::same_as<Outcome, Result<>>) {
+        return Routine({{name, where}, state_, options}, blas::erase(views)...);
+      } else {
+        return dispatch<Routine>({name, where}, options, views...);
+      }
+    };
+    return with_views(call, operands...);
   }
 
   State* state_;

@@ -39,7 +39,8 @@ struct Unwrap<Result<X>> {
 
 /// Calls `function`, which returns a `Result`, with the view of each operand, unless one of them holds an error.
 template <class Function, class... X>
-auto with_views(const Function& function, X&... operands) -> decltype(function(view_of(operands)...)) {
+[[gnu::always_inline]] inline auto with_views(const Function& function, X&... operands)
+    -> decltype(function(view_of(operands)...)) {
   if constexpr ((AnyResult<X> || ...)) {
     if (const GpuError* error = first_error(operands...)) return Failure(*error);
   }
