@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/hash.hpp"
 #include "core/size.hpp"
 #include "device/current.hpp"
 #include "engine/reclaim.hpp"
@@ -14,7 +15,7 @@ std::uint64_t hash(const Problem& problem) noexcept {
   std::uint64_t mixed = static_cast<std::uint64_t>(problem.count) * 64 + problem.epilogue;
   for (const Problem::Matrix& matrix : problem.matrices) {
     const auto shape = static_cast<std::uint64_t>(matrix.rows * 1021 + matrix.cols * 61 + matrix.ld);
-    mixed = (mixed + shape + std::uint64_t{matrix.alignment} * 509 + matrix.type) * 0x9E3779B97F4A7C15U;
+    mixed = core::spread(mixed + shape + std::uint64_t{matrix.alignment} * 509 + matrix.type);
   }
   return mixed;
 }

@@ -62,7 +62,7 @@ std::uint64_t Arguments::hash() const noexcept {
   for (std::size_t i = 0; i < size(); ++i) {
     for (std::size_t word = 0; word < shape_words(i); ++word) hash = std::rotl(hash, 11) + shape_word(place(i), word);
   }
-  return hash * mixer | 1U;
+  return core::spread(hash) | 1U;
 }
 
 Source Arguments::source_of(const Place& place) const noexcept {

@@ -12,12 +12,11 @@
 #include <span>
 
 #include "blas/call.hpp"
+#include "core/hash.hpp"
 #include "core/list.hpp"
 #include "gpuok/blas/handle.hpp"
 
 namespace gpuok::detail::blas {
-
-inline constexpr std::uint64_t mixer = 0x9E3779B97F4A7C15U;  ///< Spreads a hash into its high bits.
 
 /// A call's views, with those in its options last. Their positions are the first values of `Source`. Its shape is all
 /// of it but the addresses and the values of the factors.
@@ -136,7 +135,7 @@ class Shortcuts {
   static constexpr unsigned seen_bits = 9;
   static constexpr unsigned line_bits = 6;
   static std::size_t index_of(Where where) noexcept {
-    return std::bit_cast<std::uintptr_t>(where) * mixer >> (64 - line_bits);
+    return core::spread(std::bit_cast<std::uintptr_t>(where)) >> (64 - line_bits);
   }
 
   std::array<Shortcut*, 1U << line_bits> by_line_{};

@@ -3,6 +3,7 @@
 #include <memory>
 #include <new>
 
+#include "core/hash.hpp"
 #include "core/size.hpp"
 #include "device/current.hpp"
 #include "device/process.hpp"
@@ -94,7 +95,7 @@ Result<Origin> origin_of(const Call& call, const std::byte* address, std::size_t
 }
 
 Loan* idle_loan(const Origin& origin) noexcept {
-  const std::size_t hash = (origin.start * 0x9e3779b97f4a7c15U) >> 58U;
+  const std::size_t hash = core::spread(origin.start) >> 58U;
   std::atomic<Bucket*>& entry = buckets[static_cast<std::size_t>(origin.device + 1) * buckets_each + hash];
   Bucket* bucket = entry.load(std::memory_order_acquire);
   if (bucket == nullptr) {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "core/hash.hpp"
 #include "core/text.hpp"
 #include "device/status.hpp"
 
@@ -29,7 +30,7 @@ constinit thread_local std::array<Facts, 64> known;
 
 Result<Facts*> facts_of(const Call& call, const device::State& device, const void* kernel) noexcept {
   const std::uint64_t hash =
-      (reinterpret_cast<std::uintptr_t>(kernel) + static_cast<unsigned>(device.index)) * 0x9e3779b97f4a7c15U;
+      core::spread(reinterpret_cast<std::uintptr_t>(kernel) + static_cast<unsigned>(device.index));
   Facts& facts = known[(hash >> 32U) % known.size()];
   const std::uint64_t now = era.load(std::memory_order_acquire);
   if (facts.kernel == kernel && facts.device == &device && facts.era == now) return &facts;
