@@ -93,9 +93,13 @@ void write_json(const std::string& path, std::string_view machine) {
 }
 
 void race(const Row& row, const std::function<void()>& baseline, const std::function<void()>& gpuok, bool apart) {
-  const auto time = [apart, &gpuok](const std::function<void()>& side, std::size_t calls) {
-    if (apart) &side == &gpuok ? gpuok() : must(gpuok::trim());
-    return seconds_each(side, calls);
+  const auto time_baseline = [&](std::size_t calls) {
+    if (apart) must(gpuok::trim());
+    return seconds_each(baseline, calls);
+  };
+  const auto time_gpuok = [&](std::size_t calls) {
+    if (apart) gpuok();  // Fills the caches again.
+    return seconds_each(gpuok, calls);
   };
   if (apart) must(gpuok::trim());
   std::size_t baseline_calls = batch_size(baseline);
@@ -117,9 +121,9 @@ void race(const Row& row, const std::function<void()>& baseline, const std::func
            (error < 0.002 && (rounds > 100 || spent > std::chrono::milliseconds(100)));
   };
   for (std::size_t round = 0; !enough(round); ++round) {
-    if (round % 2 == 1) ours.push_back(time(gpuok, gpuok_calls));
-    theirs.push_back(time(baseline, baseline_calls));
-    if (round % 2 == 0) ours.push_back(time(gpuok, gpuok_calls));
+    if (round % 2 == 1) ours.push_back(time_gpuok(gpuok_calls));
+    theirs.push_back(time_baseline(baseline_calls));
+    if (round % 2 == 0) ours.push_back(time_gpuok(gpuok_calls));
     ratios.push_back(ours.back() / theirs.back());
   }
   outcomes.push_back({row, quantile(theirs, 0.5), quantile(ours, 0.5), quantile(ratios, 0.5), spread_of(ratios)});
