@@ -202,7 +202,7 @@ Result<> prepare(const Fft& transform) noexcept {
       to_size,
       pair - 1,
       {{{{}, to_size * pair, detail::Mode::write, output},
-        {{}, from_size * (problem.type.real ? pair / 2 : pair), detail::Mode::read, input},
+        {{}, from_size * sample_bytes(problem), detail::Mode::read, input},
         engine::handle_access(*lease)}}};
   return {};
 }

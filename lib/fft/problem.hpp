@@ -20,6 +20,11 @@ constexpr bool is_16_bit(FftPrecision precision) noexcept { return real_bytes(pr
 
 inline std::size_t complex_bytes(const FftProblem& problem) noexcept { return 2 * real_bytes(problem.type.precision); }
 
+/// An element of the signal.
+inline std::size_t sample_bytes(const FftProblem& problem) noexcept {
+  return problem.type.real ? real_bytes(problem.type.precision) : complex_bytes(problem);
+}
+
 /// The lines in one transform.
 inline std::size_t lines_each(const FftShape& shape) noexcept {
   return (shape.rank > 1 ? shape.extents[0] : 1) * (shape.rank > 2 ? shape.extents[1] : 1);

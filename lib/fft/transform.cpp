@@ -102,7 +102,7 @@ Result<> execute(const Fft& transform, const Lines& from, const Lines& to, Opera
 [[gnu::noinline]] Result<> route_spans(const Fft& transform, const Place& from, std::size_t from_size, const Place& to,
                                        std::size_t to_size, bool disposable) noexcept {
   const std::size_t bin = fourier::complex_bytes(transform.problem);
-  const std::size_t sample = transform.problem.type.real ? bin / 2 : bin;
+  const std::size_t sample = fourier::sample_bytes(transform.problem);
   const bool forward = transform.direction == FftDirection::forward;
   return transform.between(Layout::dense(from, forward ? sample : bin, from_size),
                            Layout::dense(to, forward ? bin : sample, to_size), disposable);

@@ -1,7 +1,5 @@
 #include "gpuok/runtime/enqueue.hpp"
 
-#include <optional>
-
 #include "core/list.hpp"
 #include "device/process.hpp"
 #include "device/status.hpp"
@@ -16,9 +14,8 @@ using detail::Call;
 
 /// The scratch memory of the `enqueue` that this thread is in.
 struct Frame {
-  explicit Frame(const detail::StreamRef& its_stream) noexcept : stream(its_stream) {}
   const detail::StreamRef& stream;
-  std::optional<core::List<Access, 4>> scratch;
+  core::List<Access> scratch = {};
 };
 constinit thread_local Frame* frame = nullptr;
 
@@ -29,7 +26,7 @@ Result<> detail::foreign_status(const Call& call, cudaError_t status) noexcept {
 Result<> detail::enqueue(const Call& call, const StreamRef& stream, const Binding& binding,
                          FunctionRef<Result<>(cudaStream_t)> function) noexcept {
   if (binding.flaw != Flaw::none) return binding.failure(call);
-  Frame mine(stream);
+  Frame mine{stream};
   const engine::Rules rules{.may_alias = true, .once = true, .user_code = true};
   const Result<> queued =
       engine::submit({call, stream, {binding.operands, binding.count}, rules}, [&](cudaStream_t native) {
@@ -43,12 +40,12 @@ Result<> detail::enqueue(const Call& call, const StreamRef& stream, const Bindin
         const cudaError_t last = cudaGetLastError();
         return result ? device::check(call, last) : result;
       });
-  if (!mine.scratch) return queued;
+  if (mine.scratch.empty()) return queued;
 
   // The door did not know of the scratch. If it cannot be told now, the memory is never safe to reuse.
-  Result<> noted = engine::submit_nothing({call, stream, *mine.scratch, {.may_alias = true, .quiet = true}});
+  Result<> noted = engine::submit_nothing({call, stream, mine.scratch, {.may_alias = true, .quiet = true}});
   if (noted || stream.get()->synchronize(call)) {
-    for (const Access& block : *mine.scratch) const Lease ending(block.place);
+    for (const Access& block : mine.scratch) const Lease ending(block.place);
   }
   return queued ? noted : queued;
 }
@@ -58,7 +55,7 @@ Result<void*> Stream::scratch(Unsafe /*tag*/, std::size_t bytes, Where where) co
   if (frame == nullptr || frame->stream.get() != ref_.get()) {
     return call.fail(ErrorKind::invalid_argument, "scratch memory exists only inside this stream's enqueue");
   }
-  auto& blocks = frame->scratch ? *frame->scratch : frame->scratch.emplace();
+  auto& blocks = frame->scratch;
   if (!blocks.reserve(blocks.size() + 1)) return call.no_host_memory();
   GPUOK_LET(lease, detail::allocate(call, ref_, bytes, 1));
   const Access block{lease.place(), bytes, detail::Mode::write, "scratch"};
