@@ -97,6 +97,19 @@ void changing(const Stream& stream) {
   time("a new length each call", 0, [](int turn) { return std::tuple(0, 3000 - turn % 2000, 0.5F); });
 }
 
+/// The other rows' operands are parts of one buffer, and so share a lock.
+void owners(const Stream& stream) {
+  const BlasBench<float> w(stream, 61);
+  const int n = w.n * w.n;
+  const auto x = must(stream.filled(n, 2.F));
+  auto y = must(stream.zeros<float>(n));
+  const auto raw = [&, from = pointer(x), to = pointer(y)] { ok(cublasSaxpy(w.h, n, &one, from, 1, to, 1)); };
+  const auto safe = [&] { must(w.blas.axpy(x, y)); };
+  raw(), safe();
+  verify(must(stream.download_value(y, n - 1)) == 4, "axpy on owners");
+  compare({"axpy on two owners, " + std::to_string(n), "cuBLAS"}, raw, safe);
+}
+
 template <class Dense, class Banded, class Packed>
 struct Kinds {
   Dense dense;
@@ -234,6 +247,7 @@ const Group group("blas-vectors", [](const Stream& stream) {
     real_level2(stream, order);
     complex_level2(stream, order);
   }
+  owners(stream);
   changing(stream);
 #ifdef __x86_64__
   idle_instructions(stream);

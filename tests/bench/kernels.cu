@@ -13,6 +13,13 @@ __global__ void add_one(const float* a, const float* b, float* out, std::size_t 
   if (const std::size_t i = first(); i < count) out[i] = a[i] + b[i];
 }
 
+using Input = gpuok::KernelSpan<const float>;
+using Output = gpuok::KernelSpan<float>;
+
+struct Sum {
+  __device__ void operator()(std::size_t i, Input x, Input y, Output z) const { z[i] = x[i] + y[i]; }
+};
+
 }  // namespace
 
 __global__ void add(const float* a, const float* b, float* out, std::size_t count) {
@@ -52,11 +59,14 @@ void raw_add_each(cudaStream_t stream, const float* a, const float* b, float* ou
   add_one<<<static_cast<unsigned>((count + 255) / 256), 256, 0, stream>>>(a, b, out, count);
 }
 
+void raw_each(cudaStream_t stream, const float* a, const float* b, float* out, std::size_t count) {
+  gpuok::detail::each<<<static_cast<unsigned>((count + 255) / 256), 256, 0, stream>>>(
+      count, Sum(), Input(a, count), Input(b, count), Output(out, count));
+}
+
 gpuok::Result<> add_each(const gpuok::Stream& stream, gpuok::DeviceSpan<const float> a,
                          gpuok::DeviceSpan<const float> b, gpuok::DeviceSpan<float> out) {
-  using Input = gpuok::KernelSpan<const float>;
-  const auto sum = [] __device__(std::size_t i, Input x, Input y, gpuok::KernelSpan<float> z) { z[i] = x[i] + y[i]; };
-  return for_each(stream, out.size(), sum, a, b, out);
+  return for_each(stream, out.size(), Sum(), a, b, out);
 }
 
 }  // namespace bench

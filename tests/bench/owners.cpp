@@ -43,10 +43,16 @@ void buffers(const Stream& stream, std::size_t count) {
     must(stream.copy(source, pinned));
     must(pinned.read());
   });
-  compare(
-      {"download_async " + size + " and wait", "pinned copy, memcpy"},
-      [&] { to_pinned(), std::ranges::copy_n(landing, std::ssize(back), back.data()); },
-      [&] { must(must(stream.download_async(source)).wait()); });
+  const auto to_host = [&] { to_pinned(), std::ranges::copy_n(landing, std::ssize(back), back.data()); };
+  compare({"download_async " + size + " and wait", "pinned copy, memcpy"}, to_host,
+          [&] { must(must(stream.download_async(source)).wait()); });
+  const RawEvent arrived = raw_event();
+  compare({"floor: download " + size + " behind an event", "pinned copy, memcpy", 0}, to_host, [&] {
+    ok(cudaMemcpyAsync(landing, from, bytes, cudaMemcpyDefault, raw));
+    ok(cudaEventRecord(arrived.get(), raw));
+    ok(cudaEventSynchronize(arrived.get()));
+    std::ranges::copy_n(landing, std::ssize(back), back.data());
+  });
   verify(std::ranges::equal(must(must(stream.download_async(moving)).wait()), values), "a resized clone");
 }
 

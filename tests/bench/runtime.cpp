@@ -51,6 +51,7 @@ void launches(const Stream& stream) {
     };
     must(stream.enqueue(unsafe, foreign, x.a, x.b, x.c));
   });
+  compare({"floor: <<<>>> after reading the last error", "<<<>>>", 0}, raw, [&] { ok(cudaGetLastError()), raw(); });
   compare(
       {"launch and wait", "<<<>>>, synchronize"}, [&] { raw(), ok(cudaStreamSynchronize(raw_stream)); },
       [&] { must(stream.launch(add, {4, 256}, x.a, x.b, x.c, n).and_then([&] { return stream.synchronize(); })); });
@@ -61,13 +62,15 @@ void lambdas(const Stream& stream, std::size_t count) {
   auto out = must(stream.zeros<float>(count));
   must(add_each(stream, a, a, out));
   verify(must(stream.download_value(out, count - 1)) == 2 * random_floats(count).back(), "for_each");
-  compare(
-      {"for_each of " + std::to_string(count), "<<<>>>"},
-      [&, raw = native(stream), from = pointer(a), to = pointer(out)] {
-        raw_add_each(raw, from, from, to, count);
-        ok(cudaGetLastError());
-      },
-      [&] { must(add_each(stream, a, a, out)); });
+  const auto by_hand = [&](auto* launch) {
+    return [=, raw = native(stream), from = pointer(a), to = pointer(out)] {
+      launch(raw, from, from, to, count);
+      ok(cudaGetLastError());
+    };
+  };
+  const std::string name = "for_each of " + std::to_string(count);
+  compare({name, "<<<>>>"}, by_hand(raw_add_each), [&] { must(add_each(stream, a, a, out)); });
+  compare({"floor: the kernel of " + name + " by hand", "<<<>>>", 0}, by_hand(raw_add_each), by_hand(raw_each));
 }
 
 void waits(const Stream& stream) {
@@ -78,14 +81,13 @@ void waits(const Stream& stream) {
   compare(
       {"poll an idle stream", "cudaStreamQuery", 0}, [&] { ok(cudaStreamQuery(raw)); },
       [&] { must(stream.is_ready()); });
-  compare(
-      {"create and drop a stream", "create, destroy"},
-      [] {
-        cudaStream_t made = nullptr;
-        ok(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking));
-        ok(cudaStreamDestroy(made));
-      },
-      [&] { another(stream); });
+  const auto raw_stream = [] {
+    cudaStream_t made = nullptr;
+    ok(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking));
+    ok(cudaStreamDestroy(made));
+  };
+  compare({"create and drop a stream", "create, destroy"}, raw_stream,
+          [device = stream.device()] { must(Stream::create(device)); });
   std::atomic<int> called{0};
   compare(
       {"callback and wait", "cudaLaunchHostFunc", 0},

@@ -37,6 +37,10 @@ void both_ways(const Stream& stream, std::size_t bytes, const std::string& remar
         {"floor: upload 128 MiB from pinned memory", "cudaMemcpy", 0, size},
         [&] { ok(cudaMemcpy(raw, values.data(), bytes, cudaMemcpyHostToDevice)); },
         [&] { must(stream.copy(pinned, device)); });
+    compare(
+        {"floor: download 128 MiB to pinned memory", "cudaMemcpy", 0, size},
+        [&] { ok(cudaMemcpy(back.data(), raw, bytes, cudaMemcpyDeviceToHost)); },
+        [&] { must(stream.copy(device, pinned)); });
   }
   if (full && bytes < 16 * mib) {
     compare(
