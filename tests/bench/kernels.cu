@@ -13,6 +13,8 @@ __global__ void add_one(const float* a, const float* b, float* out, std::size_t 
   if (const std::size_t i = first(); i < count) out[i] = a[i] + b[i];
 }
 
+unsigned blocks_of_256(std::size_t count) { return static_cast<unsigned>((count + 255) / 256); }
+
 using Input = gpuok::KernelSpan<const float>;
 using Output = gpuok::KernelSpan<float>;
 
@@ -56,12 +58,12 @@ void raw_set(cudaStream_t stream, double* out, std::size_t count, double value) 
 }
 
 void raw_add_each(cudaStream_t stream, const float* a, const float* b, float* out, std::size_t count) {
-  add_one<<<static_cast<unsigned>((count + 255) / 256), 256, 0, stream>>>(a, b, out, count);
+  add_one<<<blocks_of_256(count), 256, 0, stream>>>(a, b, out, count);
 }
 
 void raw_each(cudaStream_t stream, const float* a, const float* b, float* out, std::size_t count) {
-  gpuok::detail::each<<<static_cast<unsigned>((count + 255) / 256), 256, 0, stream>>>(
-      count, Sum(), Input(a, count), Input(b, count), Output(out, count));
+  gpuok::detail::each<<<blocks_of_256(count), 256, 0, stream>>>(count, Sum(), Input(a, count), Input(b, count),
+                                                                Output(out, count));
 }
 
 gpuok::Result<> add_each(const gpuok::Stream& stream, gpuok::DeviceSpan<const float> a,

@@ -27,9 +27,9 @@ void raw_set(cudaStream_t stream, double* out, std::size_t count, double value);
 
 /// out = a + b with a thread for each element: by hand, and through `for_each`.
 void raw_add_each(cudaStream_t stream, const float* a, const float* b, float* out, std::size_t count);
-/// The kernel of `add_each` through `<<<>>>`.
-void raw_each(cudaStream_t stream, const float* a, const float* b, float* out, std::size_t count);
 gpuok::Result<> add_each(const gpuok::Stream& stream, gpuok::DeviceSpan<const float> a,
                          gpuok::DeviceSpan<const float> b, gpuok::DeviceSpan<float> out);
+/// The kernel of `add_each` through `<<<>>>`.
+void raw_each(cudaStream_t stream, const float* a, const float* b, float* out, std::size_t count);
 
 }  // namespace bench

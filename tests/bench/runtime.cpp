@@ -81,13 +81,14 @@ void waits(const Stream& stream) {
   compare(
       {"poll an idle stream", "cudaStreamQuery", 0}, [&] { ok(cudaStreamQuery(raw)); },
       [&] { must(stream.is_ready()); });
-  const auto raw_stream = [] {
-    cudaStream_t made = nullptr;
-    ok(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking));
-    ok(cudaStreamDestroy(made));
-  };
-  compare({"create and drop a stream", "create, destroy"}, raw_stream,
-          [device = stream.device()] { must(Stream::create(device)); });
+  compare(
+      {"create and drop a stream", "create, destroy"},
+      [] {
+        cudaStream_t made = nullptr;
+        ok(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking));
+        ok(cudaStreamDestroy(made));
+      },
+      [&] { another(stream); });
   std::atomic<int> called{0};
   compare(
       {"callback and wait", "cudaLaunchHostFunc", 0},

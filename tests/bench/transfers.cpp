@@ -26,21 +26,17 @@ void both_ways(const Stream& stream, std::size_t bytes, const std::string& remar
     return full && bytes >= 128 * mib ? large : full && bytes >= 16 * mib ? 0.5 : 1;
   };
   const auto size = static_cast<double>(bytes);
-  compare(
-      {"upload " + size_text(bytes) + remark, "cudaMemcpy", target(1 / 5.), size},
-      [&] { ok(cudaMemcpy(raw, values.data(), bytes, cudaMemcpyHostToDevice)); },
-      [&] { must(stream.copy(values, device)); });
+  const auto raw_upload = [&] { ok(cudaMemcpy(raw, values.data(), bytes, cudaMemcpyHostToDevice)); };
+  const auto raw_download = [&] { ok(cudaMemcpy(back.data(), raw, bytes, cudaMemcpyDeviceToHost)); };
+  compare({"upload " + size_text(bytes) + remark, "cudaMemcpy", target(1 / 5.), size}, raw_upload,
+          [&] { must(stream.copy(values, device)); });
   if (full && bytes == 128 * mib) {
     auto pinned = must(PinnedBuffer<float>::create(values.size()));
     must(stream.copy(values, pinned));
-    compare(
-        {"floor: upload 128 MiB from pinned memory", "cudaMemcpy", 0, size},
-        [&] { ok(cudaMemcpy(raw, values.data(), bytes, cudaMemcpyHostToDevice)); },
-        [&] { must(stream.copy(pinned, device)); });
-    compare(
-        {"floor: download 128 MiB to pinned memory", "cudaMemcpy", 0, size},
-        [&] { ok(cudaMemcpy(back.data(), raw, bytes, cudaMemcpyDeviceToHost)); },
-        [&] { must(stream.copy(device, pinned)); });
+    compare({"floor: upload 128 MiB from pinned memory", "cudaMemcpy", 0, size}, raw_upload,
+            [&] { must(stream.copy(pinned, device)); });
+    compare({"floor: download 128 MiB to pinned memory", "cudaMemcpy", 0, size}, raw_download,
+            [&] { must(stream.copy(device, pinned)); });
   }
   if (full && bytes < 16 * mib) {
     compare(
@@ -51,10 +47,8 @@ void both_ways(const Stream& stream, std::size_t bytes, const std::string& remar
         },
         [&] { must(stream.copy(values, device)), must(stream.synchronize()); });
   }
-  compare(
-      {"download " + size_text(bytes) + remark, "cudaMemcpy", target(1 / 3.), size},
-      [&] { ok(cudaMemcpy(back.data(), raw, bytes, cudaMemcpyDeviceToHost)); },
-      [&] { must(stream.copy(device, back)); });
+  compare({"download " + size_text(bytes) + remark, "cudaMemcpy", target(1 / 3.), size}, raw_download,
+          [&] { must(stream.copy(device, back)); });
 }
 
 void into_new_memory(const Stream& stream, std::size_t bytes, double target) {
