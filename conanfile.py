@@ -48,7 +48,7 @@ class GpuokConan(ConanFile):
         basic_layout(self)
 
     def requirements(self):
-        self.requires("tl-expected/1.2.0", transitive_headers=True)
+        self.requires("tl-expected/[>=1.2.0 <2]", transitive_headers=True)
 
     def build_requirements(self):
         self.tool_requires("meson/[>=1.3.0 <2]")

@@ -9,9 +9,9 @@ project(
 )
 
 cpp = meson.get_compiler('cpp')
-if not cpp.version().version_compare({'gcc': '>=12', 'clang': '>=17'}.get(cpp.get_id(), '<0'))
+if not cpp.version().version_compare({'gcc': '>=16', 'clang': '>=22'}.get(cpp.get_id(), '<0'))
   error(
-    'gpuok needs GCC 12, Clang 17 or a newer one, not @0@ @1@: install one and name it in CXX.'.format(
+    'gpuok needs GCC 16, Clang 22 or a newer one, not @0@ @1@: install one and name it in CXX.'.format(
       cpp.get_id(),
       cpp.version(),
     ),

@@ -4,7 +4,6 @@
 #include <new>
 
 #include "core/size.hpp"
-#include "device/quiet.hpp"
 #include "engine/shelf.hpp"
 
 namespace gpuok::detail::blas {
@@ -29,7 +28,7 @@ Result<Lease> Context::acquire(const Call& call, const StreamRef& stream) noexce
   const auto make = [&]() -> Result<engine::Shelf::Made> {
     std::unique_ptr<Context> context(new (std::nothrow) Context());
     if (context == nullptr) return call.no_host_memory();
-    GPUOK_TRY(device::while_quiet([&] { return check(call, cublasCreate(&context->handle_)); }));
+    GPUOK_TRY(check(call, cublasCreate(&context->handle_)));
     return engine::Shelf::Made{context.release(), 0};
   };
   GPUOK_LET(lease, shelf.acquire(call, stream, {}, make));

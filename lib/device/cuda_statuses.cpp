@@ -139,6 +139,12 @@ std::span<const Status> cuda_statuses() noexcept {
       GPUOK_STATUS(cudaErrorInvalidResourceType, invalid_argument),
       GPUOK_STATUS(cudaErrorInvalidResourceConfiguration, invalid_argument),
       GPUOK_STATUS(cudaErrorUnknown, internal),
+      // By number: older toolkits lack the names, and a newer driver returns the codes all the same.
+      {10, "cudaErrorVersionTranslation", ErrorKind::unsupported},
+      {227, "cudaErrorInsufficientLoaderVersion", ErrorKind::compilation},
+      {917, "cudaErrorStreamDetached", ErrorKind::expired},
+      {918, "cudaErrorGraphRecaptureFailure", ErrorKind::recording},
+      {919, "cudaErrorFabricNotReady", ErrorKind::unavailable},
   });
   return table;
 }

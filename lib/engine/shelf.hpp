@@ -21,7 +21,8 @@ class Shelf final : public Cache {
   };
   /// Called with the object's device current, once its uses are done.
   using Destroy = Result<> (*)(const Call& call, void* object) noexcept;
-  /// Called with the device current, and again after running out of memory.
+  /// Called with the device current, and again after running out of memory. A handle's is called `while_quiet`, since
+  /// the vendors make theirs in ways that no open capture survives.
   using Make = detail::FunctionRef<Result<Made>()>;
 
   constexpr Shelf(Space space, std::size_t max_count, std::size_t max_bytes, Destroy destroy) noexcept

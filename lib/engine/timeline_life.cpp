@@ -121,7 +121,7 @@ Result<> Timeline::ensure_janitor(const Call& call, device::State& device) noexc
   return with_new_stream(call, device, 0).map([&](Timeline* timeline) { yard.janitor.store(timeline); });
 }
 
-Result<StreamRef> Timeline::create(const Call& call, device::State& device, int priority) noexcept {
+[[gnu::flatten]] Result<StreamRef> Timeline::create(const Call& call, device::State& device, int priority) noexcept {
   GPUOK_TRY(ensure_janitor(call, device));
   GPUOK_LET(timeline, with_new_stream(call, device, priority));
   open_count_.fetch_add(1);
@@ -138,7 +138,7 @@ Result<StreamRef> Timeline::borrow(const Call& call, device::State& device, cuda
   return StreamRef(timeline);
 }
 
-Result<> Timeline::release(const Call& call) noexcept {
+[[gnu::flatten]] Result<> Timeline::release(const Call& call) noexcept {
   if (references_.fetch_sub(1, std::memory_order_acq_rel) != 1) return {};
   if (device::holds(device::forked)) return device::halted(call);
   open_count_.fetch_sub(1);

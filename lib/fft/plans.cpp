@@ -5,7 +5,6 @@
 #include <new>
 
 #include "core/size.hpp"
-#include "device/quiet.hpp"
 #include "engine/shelf.hpp"
 #include "fft/status.hpp"
 
@@ -109,10 +108,8 @@ Result<Shelf::Made> make(const Fft& transform, const Variant& variant) noexcept 
     delete plan;
     return detail::Failure(created.error());
   }
-  // Planning uploads tables in ways that no open capture survives.
-  if (const Result<> configured = device::while_quiet([&] { return configure(transform, variant, *plan); });
-      !configured) {
-    detail::report_drop(device::while_quiet([&] { return destroy(call, plan); }));
+  if (const Result<> configured = configure(transform, variant, *plan); !configured) {
+    detail::report_drop(destroy(call, plan));
     return detail::Failure(configured.error());
   }
   return Shelf::Made{plan, estimated_bytes(problem) + (variant.lent ? plan->work_bytes : 0)};

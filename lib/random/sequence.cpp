@@ -49,7 +49,7 @@ Result<Sequence*> Sequence::create(const Call& call, Algorithm algorithm) noexce
     return device::check(call, cudaMalloc(&sequence->sink_, 4 * sizeof(double)));
   });
   if (created) return sequence;
-  detail::report_drop(device::while_quiet([&] { return destroy(call, sequence); }));
+  detail::report_drop(destroy(call, sequence));
   return detail::Failure(created.error());
 }
 

@@ -23,12 +23,12 @@ release = kernel_options + 'b_ndebug=true'
 
 peers = []
 if get_option('peers') != ''
-  packages = get_option('peers') / 'lib/python3.12/site-packages'
+  packages = get_option('peers') / 'lib/python3.14/site-packages'
   rmm_libraries = [packages / 'librmm/lib64', packages / 'rapids_logger/lib64']
   cccl = static_library(
     'peer-cccl',
     'peer_cccl.cu',
-    cuda_args: [kernel_args, '-I' + get_option('peers') / 'include/cccl'],
+    cuda_args: [kernel_args, '-I' + packages / 'nvidia/cu13/include/cccl'],
     override_options: release + 'werror=false',
   )
   rmm = static_library(
@@ -36,9 +36,8 @@ if get_option('peers') != ''
     'peer_rmm.cpp',
     override_options: 'b_ndebug=true',
     cpp_args: [
-      '-DLIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE',
       '-isystem' + packages / 'librmm/include',
-      '-isystem' + packages / 'librmm/include/rapids',
+      '-I' + packages / 'librmm/include/rapids',  # Ahead of the toolkit's own CCCL.
       '-isystem' + packages / 'rapids_logger/include',
     ],
     dependencies: [cuda_headers, cpp.find_library('rmm', dirs: rmm_libraries), cpp.find_library('rapids_logger', dirs: rmm_libraries)],

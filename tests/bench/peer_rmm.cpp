@@ -1,4 +1,3 @@
-#include <memory>
 #include <rmm/device_buffer.hpp>
 #include <rmm/mr/cuda_memory_resource.hpp>
 #include <rmm/mr/pool_memory_resource.hpp>
@@ -6,11 +5,8 @@
 #include "peers.hpp"
 
 std::function<void(std::size_t)> bench::rmm_allocation(cudaStream_t stream) {
-  struct Pool {
-    rmm::mr::cuda_memory_resource upstream;
-    rmm::mr::pool_memory_resource<rmm::mr::cuda_memory_resource> resource{&upstream, std::size_t{1} << 30U};
-  };
-  return [stream, pool = std::make_shared<Pool>()](std::size_t bytes) {
-    const rmm::device_buffer buffer(bytes, rmm::cuda_stream_view(stream), pool->resource);
+  rmm::mr::pool_memory_resource pool(rmm::mr::cuda_memory_resource(), std::size_t{1} << 30U);
+  return [stream, pool](std::size_t bytes) mutable {
+    const rmm::device_buffer buffer(bytes, cuda::stream_ref(stream), rmm::device_async_resource_ref(pool));
   };
 }

@@ -3,8 +3,8 @@ name: gpuok-peers
 channels:
   - conda-forge
 dependencies:
-  - cccl=3.2.0
-  - python=3.12
+  - python=3.14
   - pip
   - pip:
-      - librmm-cu13==26.2.0
+      - nvidia-cuda-cccl==13.3.5.0.6  # CCCL 3.5
+      - librmm-cu13==26.12.0

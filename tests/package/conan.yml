@@ -3,4 +3,7 @@ name: gpuok-conan
 channels:
   - conda-forge
 dependencies:
-  - conan=2.26.2
+  - python=3.14
+  - pip
+  - pip:
+      - conan==2.36.0

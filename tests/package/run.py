@@ -137,8 +137,8 @@ meson/{run("meson", "--version").strip()}
 [conf]
 tools.gnu:pkg_config=pkg-config
 tools.build:compiler_executables={{"cpp": "{compiler}"}}
-tools.build:exelinkflags=["{os.environ["LDFLAGS"]}"]
-tools.build:sharedlinkflags=["{os.environ["LDFLAGS"]}"]
+tools.build:exelinkflags={os.environ["LDFLAGS"].split()}
+tools.build:sharedlinkflags={os.environ["LDFLAGS"].split()}
 # The speed of this build matters more than that of its result.
 tools.build:cxxflags=["-O0"]
 """)
@@ -166,7 +166,7 @@ def refusals():
     Path("nothing").mkdir()
     here = Path.cwd()
     cases = {
-        "an old compiler": ("GCC 12", {"CXX": os.environ["CXX"].split()[-1] + " -U__GNUC__ -D__GNUC__=10"}),
+        "an old compiler": ("GCC 16", {"CXX": os.environ["CXX"].split()[-1] + " -U__GNUC__ -D__GNUC__=15"}),
         "no toolkit": ("the CUDA toolkit 12.9", {"CUDA_PATH": here / "nothing"}),
         "an old toolkit": ("the CUDA toolkit 12.9", {"CUDA_PATH": here / "old-cuda"}),
         "no tl::expected": ("tl::expected 1.2", {"CMAKE": "false", "PKG_CONFIG_PATH": here / "nothing"}),

@@ -8,7 +8,7 @@ from conan.tools.files import copy
 
 class TlExpected(ConanFile):
     name = "tl-expected"
-    version = "1.2.0"
+    version = "1.3.1"
     package_type = "header-library"
 
     def package(self):

@@ -88,6 +88,9 @@ TEST_CASE_FIXTURE(Relay, "an early kernel sees all earlier writes") {
 }
 
 TEST_CASE_FIXTURE(Relay, "a kernel that was built for an older GPU, and so cannot wait, does not start early") {
+  cudaFuncAttributes built{};
+  REQUIRE(cudaFuncGetAttributes(&built, reinterpret_cast<const void*>(mix)) == cudaSuccess);
+  SKIP_UNLESS(on_simulator() || built.ptxVersion < 90, "needs a gpu_arch below sm_90");
   expect({3 * 7 + 7}, [&]() -> Result<> {
     GPUOK_TRY(stream.launch(dawdle, {1, 1}, in, 7));
     return stream.launch(mix, early, in, in, out, 1, 0);

@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
-"""Checks of the headers, the manual's code and the folders.
+"""Checks of the headers, the manual's code, the folders and the table of statuses.
 
-usage: check.py headers|cuda_headers|manual|layers COMPILE_COMMANDS
+usage: check.py headers|cuda_headers|manual|layers|statuses COMPILE_COMMANDS
 """
 
 import os
 import re
 import sys
+from pathlib import Path
 
 from compiler import ROOT, Compiler, report
 
@@ -74,6 +75,16 @@ def layers():
             if used != folder and RANKS[used] >= rank
         ]
         yield f"{folder} uses only the folders below it", "\n".join(wrong)
+
+
+def statuses():
+    """A toolkit may know more than the machine that runs the GPU tests."""
+    folders = (Path(word.removeprefix("-isystem")) for word in host().command if word.startswith("-isystem/"))
+    header = next(path for folder in folders for path in folder.glob("driver_types.h"))
+    known = dict(re.findall(r"^ +(cudaError\w+) += +(\d{1,3})\b", header.read_text(), re.MULTILINE))
+    table = (ROOT / "lib/device/cuda_statuses.cpp").read_text()
+    missing = [name for name, code in known.items() if f"({name}," not in table and f'{{{code}, "{name}"' not in table]
+    yield "the table has every status in the toolkit's header", " ".join(missing) if known else "none was found"
 
 
 report(globals()[sys.argv[1]]())

@@ -10,7 +10,7 @@ static_library(
 )
 
 compile_commands = meson.global_build_root() / 'compile_commands.json'
-foreach name : ['headers', 'cuda_headers', 'manual', 'layers']
+foreach name : ['headers', 'cuda_headers', 'manual', 'layers', 'statuses']
   test(
     name,
     find_program('check.py'),

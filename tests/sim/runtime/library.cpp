@@ -50,7 +50,7 @@ cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJi
     require(code != nullptr);
     const auto loaded = std::make_shared<LoadedCode>();
     if (const std::string_view text = static_cast<const char*>(code); !is_binary(text)) {
-      require(text.find(".version") != std::string_view::npos, cudaErrorInvalidKernelImage);
+      require(text.contains(".version"), cudaErrorInvalidKernelImage);
       loaded->ptx = text;
       loaded->resident = text.starts_with("// gpuok\n");
     }
@@ -63,7 +63,7 @@ cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, co
     const auto code = find<LoadedCode>(library);
     const auto twin = forever<NamedTwins>().find(name);
     const bool has_twin = twin != forever<NamedTwins>().end();
-    require(code->ptx.empty() ? has_twin : code->ptx.find(std::string(".entry ") + name + "(") != std::string::npos,
+    require(code->ptx.empty() ? has_twin : code->ptx.contains(std::string(".entry ") + name + "("),
             cudaErrorSymbolNotFound);
     const auto [entry, added] = code->kernels.emplace(name, 0);
     if (added) {
