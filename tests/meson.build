@@ -7,7 +7,11 @@ kernel_options = ['cuda_std=c++20']
 
 test_headers = declare_dependency(
   include_directories: [include_directories('.'), gpuok_private],
-  compile_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-DDOCTEST_CONFIG_USE_STD_HEADERS'],
+  compile_args: [
+    '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+    '-DDOCTEST_CONFIG_USE_STD_HEADERS',
+    '-DDOCTEST_COUNTER=__COUNTER__',  # Under Clang it would name cases by line, and some macros make several.
+  ],
   dependencies: [gpuok_headers, threads, dependency('doctest', include_type: 'system')],
 )
 subdir('support')

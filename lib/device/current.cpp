@@ -13,7 +13,7 @@ Result<> create_pool(const Call& call, State& state) noexcept {
   if (state.pool != nullptr) return {};
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, state.index};
+  properties.location = {.type = cudaMemLocationTypeDevice, .id = state.index};
   cudaMemPool_t pool = nullptr;
   return check(call, cudaMemPoolCreate(&pool, &properties)).map([&] { state.pool = pool; });
 }

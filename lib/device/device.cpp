@@ -108,7 +108,7 @@ Result<> Device::enable_peer_access(Device peer, Where where) const noexcept {
   if (state_->reaches(peer.index())) return {};
   GPUOK_TRY(device::open(call, *state_));
   // Pools ignore cudaDeviceEnablePeerAccess.
-  const cudaMemAccessDesc access{{cudaMemLocationTypeDevice, index()}, cudaMemAccessFlagsProtReadWrite};
+  const cudaMemAccessDesc access{{.type = cudaMemLocationTypeDevice, .id = index()}, cudaMemAccessFlagsProtReadWrite};
   GPUOK_TRY(device::on_device(call, *peer.state_,
                               [&] { return check(call, cudaMemPoolSetAccess(peer.state_->pool, &access, 1)); }));
   state_->peers.fetch_or(std::uint64_t{1} << peer.index());

@@ -149,7 +149,8 @@ Result<> prefetch(const Call& call, const StreamRef& stream, const Access& range
     if (range.bytes == 0) return {};
     const int index = stream.get()->device().index;
 #if CUDART_VERSION >= 13000
-    const cudaMemLocation target{to_host ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, to_host ? 0 : index};
+    const cudaMemLocation target{.type = to_host ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice,
+                                 .id = to_host ? 0 : index};
     return check(call, cudaMemPrefetchAsync(range.place.address, range.bytes, target, 0, native));
 #else
     return check(call, cudaMemPrefetchAsync(range.place.address, range.bytes, to_host ? cudaCpuDeviceId : index, native));

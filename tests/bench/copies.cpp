@@ -43,7 +43,7 @@ void prefetches(const Stream& stream, std::size_t count) {
   must(stream.fill(managed, 2));
   const auto raw = [&, on = native(stream), address = pointer(managed)](bool to_host) {
 #if CUDART_VERSION >= 13000
-    const cudaMemLocation target{to_host ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, 0};
+    const cudaMemLocation target{.type = to_host ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, .id = 0};
     ok(cudaMemPrefetchAsync(address, managed.size_bytes(), target, 0, on));
 #else
     ok(cudaMemPrefetchAsync(address, managed.size_bytes(), to_host ? cudaCpuDeviceId : 0, on));

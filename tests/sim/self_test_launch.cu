@@ -79,7 +79,7 @@ TEST_CASE("a kernel reaches another device's pool only when it has been given ac
   OK(cudaStreamSynchronize(rig.a));
   OK(cudaSetDevice(1));
   for (const auto flags : {cudaMemAccessFlagsProtReadWrite, cudaMemAccessFlagsProtNone}) {
-    const cudaMemAccessDesc access{{cudaMemLocationTypeDevice, 1}, flags};
+    const cudaMemAccessDesc access{{.type = cudaMemLocationTypeDevice, .id = 1}, flags};
     OK(cudaMemPoolSetAccess(rig.pool, &access, 1));
     set_all<<<1, 1>>>(block, 1, 0);
     CHECK(cudaDeviceSynchronize() == (flags == cudaMemAccessFlagsProtNone ? cudaErrorIllegalAddress : cudaSuccess));
