@@ -1,3 +1,4 @@
+#include <format>
 #include <memory>
 #include <sstream>
 
@@ -33,9 +34,7 @@ TEST_CASE("an error reads as context, cause, kind and the caller's line") {
   std::ostringstream out;
   out << error;
   CHECK(out.str() == error.message());
-#ifdef __cpp_lib_format
   CHECK(std::format("{}", error) == error.message());
-#endif
   must(ensure(true, ErrorKind::internal, ""));
 }
 
