@@ -30,28 +30,89 @@ bool touches(const Access& access, std::uintptr_t begin, std::uintptr_t end) noe
                    distance < 0 ? -distance : distance, distance < 0 ? "before" : "after");
 }
 
-/// For batches: only operands whose covering ranges meet are compared, and never two that are only read.
-[[gnu::noinline]] Result<> check_sorted(const Call& call, std::span<const Access> operands) noexcept {
-  core::List<const Access*> all;
-  core::List<const Access*> outputs;
-  if (!all.reserve(operands.size()) || !outputs.reserve(operands.size())) return call.no_host_memory();
-  for (const Access& access : operands) all.push_reserved(&access);
-  std::ranges::sort(all, {}, [](const Access* access) { return begin_of(*access); });
-  for (const Access* access : all) {
-    if (written(*access)) outputs.push_reserved(access);
+/// An operand, and a range on some axis outside which it touches nothing.
+struct Shadow {
+  std::uintptr_t begin;
+  std::uintptr_t end;
+  const Access* access;
+};
+using Shadows = std::span<Shadow>;
+
+Shadow by_address(const Access& access) noexcept { return {begin_of(access), end_of(access), &access}; }
+
+/// The columns that it takes if memory is cut into rows of `pitch` bytes from `origin` on.
+Shadow by_column(const Access& access, std::uintptr_t origin, std::size_t pitch) noexcept {
+  const std::uintptr_t begin = (begin_of(access) - origin) % pitch;
+  const std::uintptr_t end = begin + (access.pitch == pitch ? access.width : access.bytes);
+  return end <= pitch ? Shadow{begin, end, &access} : Shadow{0, pitch, &access};
+}
+
+/// Compares the operands of a batch, of which most are far from one another.
+class BatchCheck {
+ public:
+  BatchCheck(const Call& call, std::span<const Access> operands) noexcept : call_(call), operands_(operands) {}
+
+  Result<> run() noexcept {
+    core::List<Shadow> all;
+    if (!all.reserve(operands_.size()) || !outputs_.reserve(operands_.size())) return call_.no_host_memory();
+    for (const Access& access : operands_) all.push_reserved(by_address(access));
+    return in_clusters(all, &BatchCheck::in_columns);
   }
-  std::size_t outputs_passed = 0;
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    const Access& access = *all[i];
-    if (written(access)) ++outputs_passed;
-    const std::span<const Access* const> later =
-        written(access) ? std::span(all).subspan(i + 1) : std::span(outputs).subspan(outputs_passed);
-    for (const Access* other : later) {
-      if (begin_of(*other) >= end_of(access)) break;
-      if (overlaps(access, *other)) return overlap_failure(call, operands, access, *other);
+
+ private:
+  /// Hands on each set of shadows that hang together, unless it is a single one or has no output.
+  Result<> in_clusters(Shadows all, Result<> (BatchCheck::*next)(Shadows) noexcept) noexcept {
+    std::ranges::sort(all, {}, &Shadow::begin);
+    while (!all.empty()) {
+      std::size_t count = 1;
+      for (std::uintptr_t end = all[0].end; count < all.size() && all[count].begin < end; ++count)
+        end = std::max(end, all[count].end);
+      const Shadows cluster = all.first(count);
+      if (count > 1 && std::ranges::any_of(cluster, [](const Shadow& shadow) { return written(*shadow.access); }))
+        GPUOK_TRY((this->*next)(cluster));
+      all = all.subspan(count);
     }
+    return {};
   }
-  return {};
+
+  /// Blocks that lie side by side in a matrix all meet by address.
+  Result<> in_columns(Shadows cluster) noexcept {
+    const std::uintptr_t origin = cluster[0].begin;
+    const std::size_t pitch =
+        std::ranges::max(cluster, {}, [](const Shadow& s) { return s.access->pitch; }).access->pitch;
+    if (pitch == 0) return in_pairs(cluster);
+    for (Shadow& shadow : cluster) shadow = by_column(*shadow.access, origin, pitch);
+    return in_clusters(cluster, &BatchCheck::in_pairs);
+  }
+
+  /// Only operands that meet by address are compared, and never two that are only read.
+  Result<> in_pairs(Shadows cluster) noexcept {
+    for (Shadow& shadow : cluster) shadow = by_address(*shadow.access);
+    std::ranges::sort(cluster, {}, &Shadow::begin);
+    outputs_.truncate(0);
+    for (const Shadow& shadow : cluster) {
+      if (written(*shadow.access)) outputs_.push_reserved(shadow);
+    }
+    Shadows outputs = outputs_;
+    for (Shadows rest = cluster; !rest.empty();) {
+      const Access& access = *rest[0].access;
+      rest = rest.subspan(1);
+      if (written(access)) outputs = outputs.subspan(1);
+      for (const Shadow& other : written(access) ? rest : outputs) {
+        if (other.begin >= end_of(access)) break;
+        if (overlaps(access, *other.access)) return overlap_failure(call_, operands_, access, *other.access);
+      }
+    }
+    return {};
+  }
+
+  const Call& call_;
+  std::span<const Access> operands_;
+  core::List<Shadow> outputs_;
+};
+
+[[gnu::noinline]] Result<> check_batch(const Call& call, std::span<const Access> operands) noexcept {
+  return BatchCheck(call, operands).run();
 }
 
 }  // namespace
@@ -97,7 +158,7 @@ bool Runs::plainly_disjoint() const noexcept {
 }
 
 Result<> check_disjoint(const Call& call, std::span<const Access> operands) noexcept {
-  if (operands.size() > few_operands) return check_sorted(call, operands);
+  if (operands.size() > few_operands) return check_batch(call, operands);
   for (const Access& output : operands) {
     if (!written(output)) continue;
     for (const Access& other : operands) {

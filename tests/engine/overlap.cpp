@@ -34,6 +34,16 @@ Sample sample(const std::uint32_t* random, bool write) {
   return made;
 }
 
+/// Whether they are disjoint.
+bool check_like_pairs(std::span<const Access> operands) {
+  bool disjoint = true;
+  for (const Access& a : operands) {
+    for (const Access& b : operands) disjoint &= &a == &b || !engine::written(a) || !engine::overlaps(a, b);
+  }
+  REQUIRE(engine::check_disjoint({"test", {}}, operands).has_value() == disjoint);
+  return disjoint;
+}
+
 }  // namespace
 
 TEST_CASE("overlap is exact for any two rectangles") {
@@ -51,17 +61,33 @@ TEST_CASE("overlap is exact for any two rectangles") {
 }
 
 TEST_CASE("a long list of operands is judged like its pairs") {
+  constexpr std::size_t count = engine::few_operands + 1;
   std::size_t clean = 0;
-  for (std::uint64_t seed = 0; seed < 2000; ++seed) {
-    const auto random = test::random_words(4 * 14, seed);
+  for (std::uint64_t seed = 0; seed < 4000; ++seed) {
+    const auto random = test::random_words(4 * count, seed);
     std::vector<Access> operands;
-    for (std::size_t i = 0; i < 14; ++i) operands.push_back(sample(&random[4 * i], i <= seed % 2).access);
-    bool expected = false;
-    for (std::size_t i = 0; i <= seed % 2; ++i) {
-      for (std::size_t j = i + 1; j < 14; ++j) expected = expected || engine::overlaps(operands[i], operands[j]);
-    }
-    clean += expected ? 0 : 1;
-    REQUIRE(engine::check_disjoint({"test", {}}, operands).has_value() == !expected);
+    for (std::size_t i = 0; i < count; ++i) operands.push_back(sample(&random[4 * i], i <= seed % 2).access);
+    clean += check_like_pairs(operands) ? 1 : 0;
   }
   CHECK(clean > 20);
+}
+
+TEST_CASE("the blocks of a matrix are judged like their pairs, with one of them out of place") {
+  constexpr std::size_t pitch = 16;
+  std::size_t clean = 0;
+  for (std::uint64_t seed = 0; seed < 4000; ++seed) {
+    const auto random = test::random_words(40, seed);
+    std::vector<Access> operands;
+    for (std::size_t i = 0; i < 32; ++i) {
+      // Each column of blocks may start at another row.
+      const std::size_t row = i / 8 * 3 + (seed % 2 == 0 ? 0 : random[i % 8] / 2 % 3);
+      const auto mode = random[i] % 2 == 0 ? detail::Mode::write : detail::Mode::read;
+      operands.push_back({{nullptr, 0, &arena[seed % 7 + row * pitch + i % 8 * 2]}, 2 * pitch + 2, mode, "", pitch, 2});
+    }
+    Access& moved = operands[random[32] % operands.size()];
+    moved = sample(&random[33], random[37] % 4 == 0).access;
+    clean += check_like_pairs(operands) ? 1 : 0;
+  }
+  CHECK(clean > 100);
+  CHECK(clean < 3900);
 }
