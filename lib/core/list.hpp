@@ -59,14 +59,11 @@ class List {
     for (const T& value : values) push_reserved(value);
     return true;
   }
-  /// These keep the order of the rest.
-  void erase(std::size_t first, std::size_t last) noexcept {
-    std::copy(begin() + last, end(), begin() + first);
-    size_ -= last - first;
-  }
+  /// Keeps the order of the rest.
   T take(std::size_t index) noexcept {
     const T value = data()[index];
-    erase(index, index + 1);
+    std::copy(begin() + index + 1, end(), begin() + index);
+    --size_;
     return value;
   }
   void truncate(std::size_t count) noexcept { size_ = count; }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <span>
+#include <ranges>
 
-#include "core/list.hpp"
+#include "core/map.hpp"
 #include "engine/slot.hpp"
 
 namespace gpuok::graph {
@@ -20,11 +20,11 @@ class Holdings {
 
   Result<> add(const Call& call, const Access& access) noexcept;
   /// One for each slot, covering all that is done to it.
-  [[nodiscard]] std::span<const Access> operands() const noexcept { return operands_; }
+  [[nodiscard]] auto operands() const noexcept { return std::views::values(operands_); }
   Result<> release(const Call& call) noexcept;
 
  private:
-  core::List<Access, 8> operands_;  // By slot.
+  core::Map<const engine::Slot*, Access> operands_;
 };
 
 }  // namespace gpuok::graph

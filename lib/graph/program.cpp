@@ -13,7 +13,7 @@ using device::check;
 
 Result<detail::Lease> Program::instantiate(const Call& call, std::unique_ptr<Program> program,
                                            cudaGraph_t nodes) noexcept {
-  const std::span<const Access> held = program->holdings.operands();
+  const auto held = program->holdings.operands();
   if (!program->operands_.reserve(held.size() + 1)) return call.no_host_memory();
   for (const Access& access : held) {
     if (access.place.generation != engine::Slot::held && !engine::alive(access.place))

@@ -101,15 +101,32 @@ class Recording final : public engine::Recorder {
     return add_step(call, touches, [&](Nodes& nodes) { return capture_.add(call, nodes, work); });
   }
 
-  /// `extend` adds nodes behind those that it is given, and replaces them with its own last ones.
-  Result<> add_step(const Call& call, std::span<const Touch> touches,
-                    detail::FunctionRef<Result<>(Nodes&)> extend) noexcept {
-    Outline& outline = program_->outline;
+  /// Adds nodes behind those that it is given, and replaces them with its own last ones.
+  using Extend = detail::FunctionRef<Result<>(Nodes&)>;
+
+  Result<> add_step(const Call& call, std::span<const Touch> touches, Extend extend) noexcept {
     Steps earlier;
-    if (!std::ranges::all_of(touches, [&](const Touch& touch) { return hazards_.conflicts(touch, earlier); }))
-      return call.no_host_memory();
-    GPUOK_LET(direct, outline.reduce(call, earlier));
-    const std::span<const Step> parents = std::span(earlier).first(direct);
+    GPUOK_TRY(hazards_.conflicts(call, touches, earlier, [&](Steps& readers) { return join(call, readers); }));
+    GPUOK_LET(direct, program_->outline.reduce(call, earlier));
+    GPUOK_LET(step, append(call, earlier, direct, extend));
+    const auto note = [&](const Touch& touch) { return hazards_.note(touch, *step); };
+    if (step && !std::ranges::all_of(touches, note)) return call.no_host_memory();
+    return {};
+  }
+
+  Result<Step> join(const Call& call, Steps& steps) noexcept {
+    GPUOK_LET(direct, program_->outline.reduce(call, steps));
+    if (direct == 1) return steps[0];
+    GPUOK_LET(step,
+              append({"join", call.where}, steps, direct, [&](Nodes& nodes) { return capture_.join(call, nodes); }));
+    return *step;
+  }
+
+  /// Takes what `Outline::reduce` has arranged. There is no step if `extend` had nothing to do.
+  Result<std::optional<Step>> append(const Call& call, std::span<const Step> earlier, std::size_t direct,
+                                     Extend extend) noexcept {
+    Outline& outline = program_->outline;
+    const std::span<const Step> parents = earlier.first(direct);
     Nodes before;
     const auto follow = [&](Step step) {
       return before.append(std::span(nodes_).subspan(ends_[step].first, ends_[step].count));
@@ -122,16 +139,13 @@ class Recording final : public engine::Recorder {
     std::ranges::sort(before);
     const auto is_old = [&](cudaGraphNode_t node) { return std::ranges::binary_search(before, node); };
     after.truncate(static_cast<std::size_t>(std::ranges::remove_if(after, is_old).begin() - after.begin()));
-    if (after.empty()) return {};  // It had nothing to do.
+    if (after.empty()) return std::nullopt;
 
     const Step step = outline.size();
     tips_.add(step, parents);
-    const auto note = [&](const Touch& touch) { return hazards_.note(touch, step); };
-    if (!outline.add(call, earlier, direct) || !ends_.push({nodes_.size(), after.size()}) || !nodes_.append(after) ||
-        !std::ranges::all_of(touches, note)) {
+    if (!outline.add(call, earlier, direct) || !ends_.push({nodes_.size(), after.size()}) || !nodes_.append(after))
       return call.no_host_memory();
-    }
-    return {};
+    return step;
   }
 
   /// The longest unused of the blocks that only the graph still holds.

@@ -41,9 +41,40 @@ Result<> write_then_read(const Stream& writer, const Stream& reader, DeviceSpan<
   return {};
 }
 
+/// The rows of each block lie among those of all the others.
+void side_by_side(const Stream& stream, const Blas& blas, std::size_t count) {
+  const std::size_t width = 4 * count;
+  const auto a = must(stream.filled(16, 1.F));
+  const auto x = must(stream.filled(4 * width, 1.F));
+  auto y = must(stream.uninit<float>(4 * width));
+  std::vector<MatrixView<const float>> from;
+  std::vector<MatrixView<float>> to;
+  for (std::size_t i = 0; i < count; ++i) {
+    from.push_back(must(must(row_major(x, 4, width)).block(0, 4 * i, 4, 4)));
+    to.push_back(must(must(row_major(y, 4, width)).block(0, 4 * i, 4, 4)));
+  }
+  must(blas.gemm_batched(row_major(a, 4, 4), from, to));
+  verify(must(stream.download_value(y, 4 * width - 1)) == 4, "a batch of blocks");
+}
+
+/// Each writer of a part must follow each reader of the whole.
+void read_then_write(const Stream& stream, std::size_t count) {
+  auto whole = must(stream.filled(count, 1.F));
+  auto sums = must(stream.uninit<float>(count));
+  const auto work = [&]() -> Result<> {
+    for (std::size_t i = 0; i < count; ++i) GPUOK_TRY(stream.launch(add, {1, 1}, whole, whole, sums.slice(i, 1), 1));
+    for (std::size_t i = count; i-- > 0;) GPUOK_TRY(stream.fill(whole.slice(i, 1), 0));
+    return {};
+  };
+  must(must(Graph::record(stream, work, {.kernels_touch_only_arguments = true})).launch(stream));
+  verify(must(stream.download_value(sums, count - 1)) == 2, "writers after readers");
+}
+
 void run(const Stream& stream) {
   tenfold("live buffers", 100'000, [&](std::size_t count) { buffers(stream, count); });
   tenfold("streams", 1000, [&](std::size_t count) { streams(stream, count); });
+  const Blas blas = must(Blas::create(stream));
+  tenfold("blocks side by side in a batch", 10'000, [&](std::size_t count) { side_by_side(stream, blas, count); });
 
   const Stream other = another(stream);
   tenfold("slices of a buffer in flight", 10'000, [&](std::size_t count) {
@@ -58,6 +89,8 @@ void run(const Stream& stream) {
     must(must(Graph::record(stream, [&] { return write_then_read(stream, other, from, to); })).launch(stream));
     verify(must(stream.download_value(to, count / 2 - 1)) == 2, "a large graph");
   });
+  tenfold("readers and writers recorded and launched", 10'000,
+          [&](std::size_t count) { read_then_write(stream, count / 2); });
 }
 
 const Group group("growth", run, Group::Turn::last);

@@ -103,6 +103,35 @@ TEST_CASE("many readers of many writers need no edge for each pair") {
   CHECK(std::ranges::all_of(values, [&](const Word& value) { return value == (&value - values.data()) % count; }));
 }
 
+TEST_CASE("many writers after many readers need no edge for each pair") {
+  constexpr std::size_t count = 150;
+  const Stream stream = new_stream();
+  auto parts = must(stream.filled(count, Word{1}));
+  auto copies = must(stream.uninit<Word>(count * count));
+  const auto graph = Graph::record(stream, [&]() -> Result<> {
+    for (std::size_t i = 0; i < count; ++i) GPUOK_TRY(stream.copy(parts, copies.slice(i * count, count)));
+    for (std::size_t i = 0; i < count; ++i) GPUOK_TRY(stream.fill(parts.slice(i, 1), 2));
+    return {};
+  });
+  CHECK(edges_of(graph).size() < 4 * count);
+  must(graph->launch(stream));
+  CHECK(contents(stream, copies) == std::vector<Word>(count * count, 1));
+  CHECK(contents(stream, parts) == std::vector<Word>(count, 2));
+}
+
+TEST_CASE("readers that are a chain already get no node to join them") {
+  constexpr std::size_t count = 150;
+  const Stream stream = new_stream();
+  auto parts = must(stream.filled(count, Word{1}));
+  auto copy = must(stream.uninit<Word>(count));
+  const auto graph = Graph::record(stream, [&]() -> Result<> {
+    for (std::size_t i = 0; i < count; ++i) GPUOK_TRY(stream.copy(parts, copy));
+    for (std::size_t i = 0; i < count; ++i) GPUOK_TRY(stream.fill(parts.slice(i, 1), 2));
+    return {};
+  });
+  CHECK(edges_of(graph).size() == 2 * count - 1);
+}
+
 TEST_CASE("past 256 open branches, a new one queues behind the oldest") {
   graph::Tips tips;
   for (graph::Step step = 0; step < 256; ++step) {

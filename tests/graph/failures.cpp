@@ -24,6 +24,23 @@ TEST_CASE("every call of a recording may fail") {
   });
 }
 
+TEST_CASE("every call of a recording that joins readers may fail") {
+  constexpr Word readers = 66;
+  const Stream stream = new_stream();
+  auto copies = must(stream.uninit<Word>(2UL * readers));
+  fail_every_call([&]() -> Result<> {
+    GPUOK_LET(words, stream.filled(2, Word{1}));
+    const auto work = [&]() -> Result<> {
+      for (std::size_t i = 0; i < readers; ++i) GPUOK_TRY(stream.copy(words, copies.slice(2 * i, 2)));
+      GPUOK_TRY(stream.fill(words.slice(0, 1), 2));
+      return stream.fill(words.slice(1, 1), 2);
+    };
+    GPUOK_LET(graph, Graph::record(stream, work));
+    GPUOK_TRY(graph.launch(stream));
+    return stream.download_value(copies, 1).map([](Word value) { CHECK(value == 1); });
+  });
+}
+
 TEST_CASE("a warm launch of a graph is one call, with no allocation") {
   const Stream stream = new_stream();
   auto words = must(stream.zeros<Word>(1));

@@ -1,1 +1,6 @@
-suites += {'graph': {'sources': files('edges.cpp', 'replay.cpp'), 'sim_sources': files('contention.cpp', 'failures.cpp')}}
+suites += {
+  'graph': {
+    'sources': files('edges.cpp', 'hazards.cpp', 'replay.cpp'),
+    'sim_sources': files('contention.cpp', 'failures.cpp'),
+  },
+}
