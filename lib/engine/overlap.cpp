@@ -50,16 +50,17 @@ Shadow by_column(const Access& access, std::uintptr_t origin, std::size_t pitch)
 /// Compares the operands of a batch, of which most are far from one another.
 class BatchCheck {
  public:
-  BatchCheck(const Call& call, std::span<const Access> operands) noexcept : call_(call), operands_(operands) {}
-
-  Result<> run() noexcept {
+  [[gnu::noinline]] static Result<> run(const Call& call, std::span<const Access> operands) noexcept {
+    BatchCheck check(call, operands);
     core::List<Shadow> all;
-    if (!all.reserve(operands_.size()) || !outputs_.reserve(operands_.size())) return call_.no_host_memory();
-    for (const Access& access : operands_) all.push_reserved(by_address(access));
-    return in_clusters(all, &BatchCheck::in_columns);
+    if (!all.reserve(operands.size()) || !check.outputs_.reserve(operands.size())) return call.no_host_memory();
+    for (const Access& access : operands) all.push_reserved(by_address(access));
+    return check.in_clusters(all, &BatchCheck::in_columns);
   }
 
  private:
+  BatchCheck(const Call& call, std::span<const Access> operands) noexcept : call_(call), operands_(operands) {}
+
   /// Hands on each set of shadows that hang together, unless it is a single one or has no output.
   Result<> in_clusters(Shadows all, Result<> (BatchCheck::*next)(Shadows) noexcept) noexcept {
     std::ranges::sort(all, {}, &Shadow::begin);
@@ -111,10 +112,6 @@ class BatchCheck {
   core::List<Shadow> outputs_;
 };
 
-[[gnu::noinline]] Result<> check_batch(const Call& call, std::span<const Access> operands) noexcept {
-  return BatchCheck(call, operands).run();
-}
-
 }  // namespace
 
 bool overlaps(const Access& a, const Access& b) noexcept {
@@ -158,7 +155,7 @@ bool Runs::plainly_disjoint() const noexcept {
 }
 
 Result<> check_disjoint(const Call& call, std::span<const Access> operands) noexcept {
-  if (operands.size() > few_operands) return check_batch(call, operands);
+  if (operands.size() > few_operands) return BatchCheck::run(call, operands);
   for (const Access& output : operands) {
     if (!written(output)) continue;
     for (const Access& other : operands) {

@@ -43,7 +43,6 @@ class Hazards {
     Step writer = none;
     std::uint32_t readers = none;  // The latest. The halves of a split segment share the list.
   };
-  using Segments = core::Map<std::uintptr_t, Segment>;
   struct Reader {
     Step step;
     std::uint32_t earlier;
@@ -54,7 +53,7 @@ class Hazards {
   Result<> join_readers(const detail::Call& call, std::uint32_t latest, Join join) noexcept;
   [[nodiscard]] bool split_at(std::uintptr_t address) noexcept;
 
-  Segments segments_;  // Disjoint, by their ends.
+  core::Map<std::uintptr_t, Segment> segments_;  // Disjoint, by their ends.
   core::List<Reader> readers_;
   std::uint64_t search_ = 0;
 };
