@@ -8,6 +8,7 @@ sources += {
     'reclaim.cpp',
     'shelf.cpp',
     'slot.cpp',
+    'spare_streams.cpp',
     'timeline.cpp',
     'timeline_life.cpp',
     'trace.cpp',

@@ -52,6 +52,8 @@ class Timeline {
   /// These two need a reference.
   [[nodiscard]] cudaStream_t native() const noexcept { return native_; }
   [[nodiscard]] bool borrowed() const noexcept { return borrowed_.load(std::memory_order_relaxed); }
+  /// Keeps the native stream from later owners, because it may be changed, or get work that is not counted.
+  void forbid_reuse() noexcept { reusable_.store(false, std::memory_order_relaxed); }
   /// From now on the stream is someone else's to destroy.
   void disown() noexcept { borrowed_.store(true); }
 
@@ -143,6 +145,8 @@ class Timeline {
   Timeline* next_retired_ = nullptr;
   cudaStream_t native_ = nullptr;
   std::atomic<bool> borrowed_{false};
+  std::atomic<bool> reusable_{false};
+  int priority_ = 0;
   unsigned long long foreign_id_ = 0;  // One more than the id of the last stream that was borrowed, or 0.
   std::atomic<std::uint32_t> references_{0};
 

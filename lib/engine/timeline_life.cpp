@@ -1,15 +1,12 @@
 #include <new>
 
 #include "core/text.hpp"
-#include "device/current.hpp"
 #include "device/process.hpp"
-#include "engine/reclaim.hpp"
+#include "engine/spare_streams.hpp"
 #include "engine/timeline.hpp"
 
 namespace gpuok {
 namespace engine {
-
-using device::check;
 
 constinit std::atomic<std::size_t> Timeline::open_count_{0};
 
@@ -90,6 +87,7 @@ void Timeline::begin(cudaStream_t stream, bool borrowed) noexcept {
   const core::Locked locked(lock_);
   native_ = stream;
   borrowed_ = borrowed;
+  reusable_.store(true, std::memory_order_relaxed);
   foreign_id_ = 0;
   heed();
   seen_.truncate(0);
@@ -98,17 +96,13 @@ void Timeline::begin(cudaStream_t stream, bool borrowed) noexcept {
 
 Result<Timeline*> Timeline::with_new_stream(const Call& call, device::State& device, int priority) noexcept {
   GPUOK_LET(timeline, vacant(call, device, 0));
-  cudaStream_t stream = nullptr;
-  const Result<> created = with_reclaim(call, [&] {
-    return device::on_device(call, device, [&] {
-      return check(call, cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, priority));
-    });
-  });
-  if (!created) {
+  const Result<cudaStream_t> stream = obtain_stream(call, device, priority);
+  if (!stream) {
     timeline->retire();
-    return detail::Failure(created.error());
+    return detail::Failure(stream.error());
   }
-  timeline->begin(stream, false);
+  timeline->priority_ = priority;
+  timeline->begin(*stream, false);
   return timeline;
 }
 
@@ -153,10 +147,10 @@ Result<> Timeline::end(const Call& call) noexcept {
   // work has to finish now; if that fails too, the stream stays for good.
   const Result<> marked = mark(call);
   if (!marked) GPUOK_TRY(synchronize(call));
-  const auto destroy = [&] { return check(call, cudaStreamDestroy(native_)); };
-  const Result<> destroyed = borrowed() ? Result<>() : device::finally_on_device(call, device_, destroy);
+  const auto serves_as = reusable_.load(std::memory_order_relaxed) ? std::optional(priority_) : std::nullopt;
+  const Result<> kept = borrowed() ? Result<>() : keep_stream(call, {native_, serves_as, this, issued()});
   retire();
-  return marked ? destroyed : marked;
+  return marked ? kept : marked;
 }
 
 }  // namespace engine

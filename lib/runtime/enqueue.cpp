@@ -32,6 +32,7 @@ Result<> detail::enqueue(const Call& call, const StreamRef& stream, const Bindin
       engine::submit({call, stream, {binding.operands, binding.count}, rules}, [&](cudaStream_t native) {
         // A <<<>>> launch reports only through the last error, which must not hold an older one.
         static_cast<void>(cudaGetLastError());
+        stream.get()->forbid_reuse();
         frame = &mine;
         device::activity.foreign = true;
         const Result<> result = function(native);

@@ -76,6 +76,7 @@ Result<> Stream::wait(const Event& event, Where where) const noexcept {
   GPUOK_TRY(device::admit_unrecordable(call));
   GPUOK_LET(timeline, timeline_of(call, ref_));
   GPUOK_LET(awaited, event.native(unsafe, where));
+  timeline->forbid_reuse();
   return device::on_device(call, timeline->device(),
                            [&] { return check(call, device::driver.wait_for_event(timeline->native(), awaited, 0)); });
 }
@@ -98,6 +99,7 @@ Result<cudaStream_t> Stream::native(Unsafe /*tag*/, Where where) const noexcept 
     return call.fail(ErrorKind::unsupported, "work on the native stream would not be recorded; use enqueue");
   }
   GPUOK_LET(timeline, timeline_of(call, ref_));
+  timeline->forbid_reuse();
   return timeline->native();
 }
 

@@ -31,6 +31,10 @@ TEST_CASE("a warm allocation makes no vendor call") {
   CHECK(warm_calls([] { must(PinnedBuffer<char>::create(70'000)); }).empty());
 }
 
+TEST_CASE("a warm stream makes no vendor call") {
+  CHECK(warm_calls([] { new_stream(); }).empty());
+}
+
 TEST_CASE("memory that has crossed once stops costing events") {
   const Stream a = new_stream();
   const Stream b = new_stream();
@@ -106,4 +110,7 @@ TEST_CASE("streams that come and go leave nothing behind") {
   const std::size_t events = sim::live().events;
   churn();
   CHECK(sim::live().events < events + 50);
+  const std::size_t streams = sim::live().streams;
+  must(trim());
+  CHECK(streams - sim::live().streams <= 16);
 }

@@ -2,6 +2,7 @@
 
 #include <future>
 #include <numeric>
+#include <set>
 #include <thread>
 
 #include "support/kernels.hpp"
@@ -24,6 +25,40 @@ TEST_CASE("a higher priority is more urgent, and is clamped") {
   CHECK(native_priority(1) == least - 1);
   CHECK(native_priority(1000) == greatest);
   fails(Stream::create(Device::get(0), {.priority = -1}), ErrorKind::invalid_argument);
+}
+
+TEST_CASE("a new stream has neither the priority nor the work of a dropped one") {
+  const Stream slow = new_stream();
+  auto buffer = must(slow.zeros<Word>(1));
+  must(trim());
+  const auto busy = keep_busy(slow);
+  must(slow.fill(buffer, 1));
+  must(new_stream().fill(buffer, 2));
+  must(new_stream().wait(slow));
+  must(new_stream().wait(must(slow.record())));
+  must(Stream::create(Device::get(0), {.priority = 1}));
+
+  const Stream fresh = new_stream();
+  CHECK(must(fresh.is_ready()));
+  int priority = 1;
+  must(check(cudaStreamGetPriority(must(fresh.native(unsafe)), &priority)));
+  CHECK(priority == 0);
+}
+
+TEST_CASE("raw code that has had a stream never meets it again") {
+  const auto id_of = [](cudaStream_t native) {
+    unsigned long long id = 0;
+    must(check(cudaStreamGetId(native, &id)));
+    return id;
+  };
+  std::set<unsigned long long> ids;
+  for (int i = 0; i < 20; ++i) {
+    ids.insert(id_of(must(new_stream().native(unsafe))));
+    const Stream stream = new_stream();
+    must(stream.enqueue(unsafe, [&](cudaStream_t native) { ids.insert(id_of(native)); }));
+    must(stream.synchronize());
+  }
+  CHECK(ids.size() == 40);
 }
 
 TEST_CASE("events and streams can be polled and waited for") {
