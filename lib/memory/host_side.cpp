@@ -4,46 +4,58 @@
 #include <cstdint>
 #include <cstring>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
+#ifdef __x86_64__
+#include <immintrin.h>
 #endif
 
 namespace gpuok::memory {
 namespace {
 
-#ifdef __SSE2__
+#ifdef __x86_64__
 constexpr std::size_t cache_line = 64;
+constexpr std::size_t page = 4096;
 
-void stream_line(std::byte* to, const std::byte* from, const std::byte* soon) noexcept {
-  _mm_prefetch(soon, _MM_HINT_T1);
-  const auto* const source = reinterpret_cast<const __m128i*>(from);
-  auto* const target = reinterpret_cast<__m128i*>(to);
-#pragma GCC unroll 4
-  for (int i = 0; i < 4; ++i) _mm_stream_si128(target + i, _mm_loadu_si128(source + i));
+/// Both loads come first, so that the line is written in one go.
+[[gnu::target("avx2")]] inline void stream_line(std::byte* to, const std::byte* from) noexcept {
+  const auto* const source = reinterpret_cast<const __m256i*>(from);
+  const __m256i low = _mm256_loadu_si256(source);
+  const __m256i high = _mm256_loadu_si256(source + 1);
+  _mm256_stream_si256(reinterpret_cast<__m256i*>(to), low);
+  _mm256_stream_si256(reinterpret_cast<__m256i*>(to) + 1, high);
+}
+
+/// Copies at least a page up to the last whole line of `to`, and says how far that is.
+[[gnu::target("avx2")]] std::size_t stream_lines(std::byte* to, const std::byte* from, std::size_t bytes) noexcept {
+  constexpr std::size_t group = 4 * page;
+  std::size_t done = -reinterpret_cast<std::uintptr_t>(to) % cache_line;
+  std::memcpy(to, from, done);
+  // The processor prefetches within each page, so four pages side by side keep more loads in flight.
+  for (; done + group <= bytes; done += group) {
+    const std::byte* const ahead = from + std::min(group, bytes - done - group);
+    for (std::size_t column = done; column < done + page; column += 2 * cache_line) {
+      for (std::size_t at = column; at < column + group; at += page) {
+#pragma GCC unroll 2
+        for (std::size_t line = at; line != at + 2 * cache_line; line += cache_line) {
+          _mm_prefetch(ahead + line, _MM_HINT_T1);
+          stream_line(to + line, from + line);
+        }
+      }
+    }
+  }
+  for (; done + cache_line <= bytes; done += cache_line) {
+    _mm_prefetch(from + std::min(done + page / 2, bytes), _MM_HINT_T1);
+    stream_line(to + done, from + done);
+  }
+  _mm_sfence();
+  return done;
 }
 #endif
 
 /// Non-temporal stores spare the read of each destination line, and leave nothing for the GPU to snoop out of a cache.
 void stream_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexcept {
   std::size_t done = 0;
-#ifdef __SSE2__
-  constexpr std::size_t page = 4096;
-  constexpr std::size_t group = 4 * page;
-  const auto move = [=](std::size_t at, std::size_t ahead) {
-    stream_line(to + at, from + at, from + std::min(at + ahead, bytes - 1));
-  };
-  if (bytes >= page) {
-    done = -reinterpret_cast<std::uintptr_t>(to) % cache_line;
-    std::memcpy(to, from, done);
-    // The processor prefetches within each page, so four pages side by side keep more loads in flight.
-    for (; done + group <= bytes; done += group) {
-      for (std::size_t column = done; column < done + page; column += 2 * cache_line) {
-        for (std::size_t at = column; at < column + group; at += page) move(at, group), move(at + cache_line, group);
-      }
-    }
-    for (; done + cache_line <= bytes; done += cache_line) move(done, page / 2);
-    _mm_sfence();
-  }
+#ifdef __x86_64__
+  if (bytes >= page && __builtin_cpu_supports("avx2")) done = stream_lines(to, from, bytes);
 #endif
   std::memcpy(to + done, from + done, bytes - done);
 }

@@ -119,9 +119,17 @@ class Transfer {
         });
   }
 
+  /// The GPU reads quickest from the host's shared cache, then from memory, and slowest from a core's own cache. A
+  /// piece has time to leave that only while it queues for a full bus, in the middle of a long upload by many threads.
+  [[nodiscard]] bool gathers_past_cache(const Piece& piece) const noexcept {
+    const std::size_t start = piece.line * plane_.width + piece.offset;
+    const bool queues = plan_.threads >= 8 && std::min(start, plane_.bytes() - start) > 24 * mib;
+    return plane_.bytes() >= 128 * kib && !queues;
+  }
+
   /// Starts a piece on its way. For a download, `finish` must follow.
   Result<> start(const Piece& piece, const Stage& stage, const engine::Rules& rules) noexcept {
-    if (uploading()) host_.gather(piece, stage.data(), piece.width, plane_.bytes() >= 128 * kib);
+    if (uploading()) host_.gather(piece, stage.data(), piece.width, gathers_past_cache(piece));
     const detail::Access holder = stage.access();
     return queue(piece, stage.data(), &holder, rules);
   }
