@@ -1,4 +1,5 @@
 // Kernels that start before the one ahead has finished. They are compiled here, for whichever GPU there is.
+#include <cstdlib>
 #include <functional>
 #include <vector>
 
@@ -59,6 +60,7 @@ struct Relay {
 
 TEST_CASE_FIXTURE(Relay, "a kernel starts early only when asked") {
   SKIP_UNLESS(!on_simulator() && must(stream.device()).properties().capability.major >= 9, "needs an sm_90 GPU");
+  SKIP_UNLESS(std::getenv("NV_SANITIZER_INJECTION_PORT_BASE") == nullptr, "compute-sanitizer keeps kernels apart");
   for (const Grid& grid : {early, Grid(1, 1)}) {
     expect({8, grid.options.early_start ? 1U : 0U}, [&]() -> Result<> {
       GPUOK_TRY(stream.launch(dawdle, {1, 1}, in, 7));
