@@ -101,6 +101,7 @@ Result<> gemm_grouped(const Site& site, Operand a, Operand b, Operand c) noexcep
       routine.keep(site.call.no_host_memory());
     }
   }
+  routine.move_items();
   if (groups.empty()) return routine.run([](Cublas&) { return CUBLAS_STATUS_SUCCESS; });
 
   const std::size_t count = addresses.size();

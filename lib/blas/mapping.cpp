@@ -10,11 +10,6 @@
 namespace gpuok::detail::blas {
 namespace {
 
-/// The leading dimension of a layout that `fits_columns`.
-std::int64_t leading(const Layout& layout) noexcept {
-  return signed_size(std::max<std::size_t>(layout.cols > 1 && layout.rows > 0 ? layout.col_stride : layout.rows, 1));
-}
-
 /// The operand where it is, or its transpose with an `op` that undoes that.
 Stored in_place(const Operand& operand, bool turned) noexcept {
   const Layout layout = turned && !operand.is_compact() ? operand.layout.transposed() : operand.layout;
@@ -86,23 +81,6 @@ bool same_view(const Operand& a, const Operand& b) noexcept {
   return stage(operand, operand.layout.rows, operand.layout.cols, old);
 }
 
-void Routine::transfer(const Operand& operand, const Step::Side& copy, std::size_t count, bool load) noexcept {
-  const Layout& layout = operand.layout;
-  const bool turned = !fits_columns(layout);
-  const Layout stored = turned ? layout.transposed() : layout;
-  const Step::Side home{layout.place.address, leading(stored), signed_size(operand.step)};
-  const Step::Kind kind = turned ? Step::Kind::transpose : Step::Kind::copy;
-  const Step conjugation{Step::Kind::conjugate, copy, count * static_cast<std::size_t>(copy.step), operand.type};
-  if (load) {
-    before({kind, copy, count, operand.type, home, signed_size(layout.rows), signed_size(layout.cols)});
-    if (layout.conjugated) before(conjugation);
-  }
-  if (operand.written) {
-    if (layout.conjugated) after(conjugation);
-    after({kind, home, count, operand.type, copy, signed_size(stored.rows), signed_size(stored.cols)});
-  }
-}
-
 [[gnu::noinline]] Stored Routine::stage(const Operand& operand, std::size_t rows, std::size_t cols, Old old) noexcept {
   Stored copy = in_place(operand, false);
   if (!live() || operand.empty()) return copy;
@@ -118,12 +96,18 @@ void Routine::transfer(const Operand& operand, const Step::Side& copy, std::size
     before({Step::Kind::zero, {data}, operand.count * step * element});
   }
   const bool load = old == Old::needed;
+  const auto side = [&](std::size_t i) {
+    return Step::Side{data + i * step * element, signed_size(ld), signed_size(step)};
+  };
   if (operand.is_list()) {
     for (std::size_t i = 0; i < operand.count; ++i) {
-      transfer(operand.item(i), {data + i * step * element, signed_size(ld), signed_size(step)}, 1, load);
+      transfer_item(operand.item(i), side(i), load);
     }
+    move_items();
+  } else if (itemised_) {
+    transfer_item(operand, side(0), load);
   } else {
-    transfer(operand, {data, signed_size(ld), signed_size(step)}, operand.count, load);
+    transfer(operand, side(0), operand.count, load);
   }
   return {{data},      signed_size(rows), signed_size(cols), signed_size(ld), operand.count > 1 ? signed_size(step) : 0,
           CUBLAS_OP_N, copy.fill,         copy.diagonal,     operand.type};

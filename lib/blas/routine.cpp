@@ -1,4 +1,4 @@
-// A routine's operands, checks and pass through the door. mapping.cpp has the rest.
+// A routine's operands, checks and pass through the door. mapping.cpp and transfers.cpp have the rest.
 #include "blas/routine.hpp"
 
 #include <cstdarg>
@@ -77,6 +77,7 @@ Routine::~Routine() {
   state_->accesses.truncate(0);
   state_->before.truncate(0);
   state_->after.truncate(0);
+  state_->moves.truncate(0);
   state_->lock.unlock();
 }
 
@@ -144,6 +145,7 @@ void Routine::note_use(const Operand& operand, std::size_t access) noexcept {
 }
 
 void Routine::itemises(const Operand& list) noexcept {
+  itemised_ = true;
   if (list.is_list()) {
     note_use(list, Trail::untracked);
   } else if (list.layout.place.slot == nullptr) {

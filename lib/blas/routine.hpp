@@ -3,6 +3,7 @@
 // All that routines share: checking operands, mapping views onto cuBLAS's column-major arguments, staging those that
 // have no such form, factors, and the pass through the door.
 
+#include <algorithm>
 #include <climits>
 
 #include "blas/state.hpp"
@@ -33,6 +34,10 @@ constexpr std::int64_t signed_size(std::size_t size) noexcept { return static_ca
 
 /// Whether the elements lie as those of a column-major matrix do. A single row or column may do so both ways.
 bool fits_columns(const Layout& layout) noexcept;
+/// The leading dimension of a layout that `fits_columns`.
+inline std::int64_t leading(const Layout& layout) noexcept {
+  return signed_size(std::max<std::size_t>(layout.cols > 1 && layout.rows > 0 ? layout.col_stride : layout.rows, 1));
+}
 /// Whether cuBLAS would see the transpose.
 inline bool by_rows(const Operand& a) noexcept { return a.is_compact() ? a.flipped : a.layout.by_rows(); }
 /// Whether it is the conjugate of what is stored but not its transpose, for which cuBLAS has no `op`.
@@ -82,7 +87,7 @@ class Routine {
 
   Routine& reads(Operand& operand, const char* name) noexcept { return declare(operand, name, Mode::read); }
   Routine& writes(Operand& operand, const char* name) noexcept { return declare(operand, name, Mode::write); }
-  /// For a list whose items are declared one by one.
+  /// For a list whose items are declared and mapped one by one. `move_items` must follow the mapping.
   void itemises(const Operand& list) noexcept;
   /// Declares a view from the options.
   Operand held(const Held& view, Number type, const char* name, Mode mode) noexcept;
@@ -127,6 +132,8 @@ class Routine {
   /// A column-major copy, padded with zeros to that size, whose columns start on 16-byte boundaries. An output is
   /// copied back.
   Stored stage(const Operand& operand, std::size_t rows, std::size_t cols, Old old = Old::needed) noexcept;
+  /// Ends the mapping of items. The small ones that were staged take one launch each way.
+  void move_items() noexcept;
   /// `Old::ignored` if beta is known to be 0.
   [[nodiscard]] Old old_output() const noexcept { return options().beta->is(0) ? Old::ignored : Old::needed; }
   /// Gives A × B with an inner extent of 0 one of `inner` and all zeros, since cuBLAS would skip scaling the output.
@@ -189,6 +196,7 @@ class Routine {
 
   Place allocate(std::size_t count, std::size_t element) noexcept;
   void transfer(const Operand& operand, const Step::Side& copy, std::size_t count, bool load) noexcept;
+  void transfer_item(const Operand& item, const Step::Side& copy, bool load) noexcept;
   Address factor(const Factor& factor, Source source) noexcept;
   Words table(std::size_t count, std::size_t key_length, FunctionRef<std::int64_t(std::size_t)> word) noexcept;
   Workspace workspace(std::size_t bytes) noexcept;
@@ -200,6 +208,7 @@ class Routine {
   Result<> status_;
   bool idle_ = false;
   bool once_ = false;
+  bool itemised_ = false;
   bool conjugating_ = false;
   cublasPointerMode_t pointers_ = CUBLAS_POINTER_MODE_HOST;
   alignas(16) std::array<Constant, 2> factors_{};

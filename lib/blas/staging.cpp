@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "blas/mover.hpp"
 #include "memory/plane.hpp"
 
 namespace gpuok::detail::blas {
@@ -96,6 +97,10 @@ Result<> perform(const Call& call, const device::State& device, Context& context
     return device::check(call,
                          device::driver.fill_8(reinterpret_cast<CUdeviceptr>(step.to.data), 0, step.count, stream));
   if (step.kind == Step::Kind::store) return store(call, step, stream);
+  if (step.mover != nullptr) {
+    const std::int64_t direction = step.kind == Step::Kind::move_in ? Move::load : Move::store;
+    return launch_mover(call, step.mover, step.to.data, step.count, direction, stream);
+  }
   GPUOK_TRY(check(call, context.set(CUBLAS_POINTER_MODE_HOST)));
   return step.kind == Step::Kind::conjugate ? conjugate(call, context, step)
                                             : move(call, device, context, step, stream);

@@ -16,6 +16,8 @@ struct Step {
     conjugate,  ///< `count` consecutive elements at `to`.
     zero,       ///< `count` bytes at `to`.
     store,      ///< The first `count` of `words` at `to`.
+    move_in,    ///< The loads among `count` moves at `to`, by the `mover`.
+    move_out,   ///< Their stores.
   };
   /// Column-major matrices, `step` elements apart.
   struct Side {
@@ -32,6 +34,7 @@ struct Step {
   std::int64_t rows = 0;
   std::int64_t cols = 0;
   std::array<std::uint32_t, 4> words = {};
+  cudaKernel_t mover = nullptr;
 };
 
 /// Queues the steps. The context is bound to the stream.

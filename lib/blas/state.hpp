@@ -4,6 +4,7 @@
 #include <span>
 
 #include "blas/context.hpp"
+#include "blas/mover.hpp"
 #include "blas/staging.hpp"
 #include "core/list.hpp"
 #include "core/lock.hpp"
@@ -45,6 +46,7 @@ struct State {
   core::List<Place, 8> scratch;
   core::List<Step, 8> before;
   core::List<Step, 4> after;
+  core::List<Move> moves;
   core::List<std::int64_t, 2> addresses;
 };
 

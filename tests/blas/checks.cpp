@@ -230,6 +230,20 @@ TEST_CASE_FIXTURE(Fixture, "a batch may be longer than a grid") {
   CHECK(contents(stream, matrices) == repeated({1, -4, 0, 1}));
 }
 
+TEST_CASE_FIXTURE(Fixture, "a list that has to be copied gives what a MatrixBatch does, at any size") {
+  const std::size_t many = on_simulator() ? 100 : 70'000;
+  for (const auto& [count, n] : {std::pair<std::size_t, std::size_t>{many, 3}, {3, 256}, {2, 257}}) {
+    CAPTURE(n);
+    auto whole = must(stream.upload(random_reals(count * n * n, n)));
+    auto listed = must(stream.clone(whole));
+    std::vector<MatrixView<double>> views;
+    for (std::size_t i = 0; i < count; ++i) views.push_back(must(row_major(listed.slice(i * n * n, n * n), n, n)));
+    must(blas.getrf_batched(row_major_batch(whole, count, n, n)));
+    must(blas.getrf_batched(views));
+    CHECK((contents(stream, listed) == contents(stream, whole)));
+  }
+}
+
 TEST_CASE_FIXTURE(Fixture, "a singular matrix is reported with its index, at once or later") {
   const auto fresh = [&] { return must(stream.upload(Floats{2, 0, 0, 4, 1, 2, 0, 0, 1, 0, 0, 1, 0, 0, 0, 0})); };
   const auto batch = [](auto& values) { return col_major_batch(values, 4, 2, 2); };

@@ -33,6 +33,27 @@ TEST_CASE("warm, a BLAS routine is the expert's call and a look at the device") 
   CHECK(warm_calls(by_adjoint) == only("cublasLtMatmul"));
 }
 
+TEST_CASE("the views of a list are copied in one launch each way") {
+  constexpr std::size_t count = 30;
+  const Stream stream = new_stream();
+  const Blas blas = must(Blas::create(stream));
+  auto in = must(stream.zeros<float>(17 * count)), out = must(stream.zeros<float>(17 * count));
+  std::vector<MatrixView<float>> aligned, askew;
+  for (std::size_t i = 0; i < count; ++i) {
+    aligned.push_back(must(row_major(in.slice(16 * i, 16), 4, 4)));
+    askew.push_back(must(row_major(out.slice(17 * i, 16), 4, 4)));
+  }
+  const auto around = [](const char* name) {
+    return Names{"cuCtxGetCurrent", "cudaLaunchKernel", name, "cudaLaunchKernel"};
+  };
+  CHECK(warm_calls([&] { must(blas.gemm_batched(aligned, aligned, askew, {.beta = 1})); }) ==
+        around("cublasSgemmBatched_64"));
+  const auto copies = [] { return sim::call_count("cudaLaunchKernel") + sim::call_count("cublasSgeam_64"); };
+  const std::size_t before = copies();
+  must(blas.gemm_grouped(aligned, aligned, askew, {.beta = 1}));
+  CHECK(copies() == before + 2);
+}
+
 TEST_CASE("handles and plans are kept, within bounds") {
   const Stream stream = new_stream();
   auto a = must(stream.zeros<float>(2000)), c = must(stream.zeros<float>(1));
@@ -123,6 +144,12 @@ TEST_CASE("every vendor call and host allocation of BLAS may fail") {
     each({2, 0, 0, 8}, [](const Blas& blas, Span a, Span c) {
       return blas.gemm(conjugated(col_major(a, 2, 2)), col_major(a, 2, 2), col_major(c, 2, 2),
                        {.alpha = a.slice(3, 1)});
+    });
+  }
+  SUBCASE("a list, staged") {
+    each({-1, 0, 0, 4}, [](const Blas& blas, Span a, Span c) {
+      const std::array from{must(col_major(a, 2, 2))}, to{must(row_major(c, 2, 2))};
+      return blas.gemm_batched(std::array{conjugated(from[0])}, std::array{adjoint(from[0])}, to);
     });
   }
   SUBCASE("reductions") {
