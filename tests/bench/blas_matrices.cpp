@@ -172,14 +172,6 @@ void factorisations(const Stream& stream, int n, int count) {
   w.time(
       "getrf_batched", [&] { return cublasSgetrfBatched(w.h, n, w.x, n, rows, status, count); },
       [&] { return w.blas.getrf_batched(w.as, options).map([](const Pivots&) {}); });
-  // cuBLAS has no such routine for row-major matrices, so both sides transpose them there and back.
-  std::vector<MatrixView<float>> by_rows;
-  for (int i = 0; i < count; ++i) by_rows.push_back(transposed(must(w.as.at(i))));
-  const auto scattered = must(view_list(by_rows));
-  const auto even = must(row_major_batch(w.a, count, n, n));
-  compare(
-      {"getrf_batched by rows, ViewList, " + w.label, "gpuok, MatrixBatch", 0},
-      [&] { must(w.blas.getrf_batched(even, options)); }, [&] { must(w.blas.getrf_batched(scattered, options)); });
   const Pivots pivots = must(w.blas.getrf_batched(w.as));
   ok(cublasSgetrfBatched(w.h, n, w.x, n, rows, status, count));
   w.time(
@@ -197,6 +189,15 @@ void factorisations(const Stream& stream, int n, int count) {
   w.time(
       "gels_batched", [&] { return cublasSgelsBatched(w.h, plain, n, n, n, w.x, n, w.z, n, &verdict, status, count); },
       [&] { return w.blas.gels_batched(w.as, w.cs, options); });
+
+  // cuBLAS has no LU for row-major matrices, so both sides transpose them there and back.
+  std::vector<MatrixView<float>> by_rows;
+  for (int i = 0; i < count; ++i) by_rows.push_back(transposed(must(w.as.at(i))));
+  const auto scattered = must(view_list(by_rows));
+  const auto even = must(row_major_batch(w.a, count, n, n));
+  compare(
+      {"getrf_batched by rows, ViewList, " + w.label, "gpuok, MatrixBatch", 0},
+      [&] { must(w.blas.getrf_batched(even, options)); }, [&] { must(w.blas.getrf_batched(scattered, options)); });
 }
 
 const Group group("blas-matrices", [](const Stream& stream) {
