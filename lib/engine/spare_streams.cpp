@@ -31,7 +31,7 @@ class Spares final : public Cache {
       if (streams_.size() == most) evicted = streams_.take(0);
       streams_.push_reserved(stream);
     }
-    return evicted.native != nullptr ? destroy(call, evicted) : Result<>();
+    return evicted.native != nullptr ? destroy_stream(call, evicted) : Result<>();
   }
 
   Result<> give_back(const Call& call) noexcept override {
@@ -42,18 +42,13 @@ class Spares final : public Cache {
         if (streams_.empty()) break;
         oldest = streams_.take(0);
       }
-      GPUOK_TRY(destroy(call, oldest));
+      GPUOK_TRY(destroy_stream(call, oldest));
     }
     return {};
   }
 
  private:
   static constexpr std::size_t most = 16;
-
-  static Result<> destroy(const Call& call, const SpareStream& stream) noexcept {
-    return device::finally_on_device(call, stream.user->device(),
-                                     [&] { return check(call, cudaStreamDestroy(stream.native)); });
-  }
 
   core::Lock lock_;
   core::List<SpareStream, most> streams_;  // The oldest first.
@@ -72,6 +67,11 @@ Result<cudaStream_t> obtain_stream(const Call& call, device::State& device, int 
     });
   }));
   return stream;
+}
+
+Result<> destroy_stream(const Call& call, const SpareStream& stream) noexcept {
+  return device::finally_on_device(call, stream.user->device(),
+                                   [&] { return check(call, cudaStreamDestroy(stream.native)); });
 }
 
 Result<> keep_stream(const Call& call, const SpareStream& stream) noexcept { return spares->keep(call, stream); }

@@ -52,7 +52,7 @@ class Timeline {
   /// These two need a reference.
   [[nodiscard]] cudaStream_t native() const noexcept { return native_; }
   [[nodiscard]] bool borrowed() const noexcept { return borrowed_.load(std::memory_order_relaxed); }
-  /// Keeps the native stream from later owners, because it may be changed, or get work that is not counted.
+  /// Has the native stream destroyed with its owner, as when it may be changed or get work that is not counted.
   void forbid_reuse() noexcept { reusable_.store(false, std::memory_order_relaxed); }
   /// From now on the stream is someone else's to destroy.
   void disown() noexcept { borrowed_.store(true); }

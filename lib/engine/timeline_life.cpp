@@ -147,10 +147,10 @@ Result<> Timeline::end(const Call& call) noexcept {
   // work has to finish now; if that fails too, the stream stays for good.
   const Result<> marked = mark(call);
   if (!marked) GPUOK_TRY(synchronize(call));
-  const auto serves_as = reusable_.load(std::memory_order_relaxed) ? std::optional(priority_) : std::nullopt;
-  const Result<> kept = borrowed() ? Result<>() : keep_stream(call, {native_, serves_as, this, issued()});
+  const auto dispose = reusable_.load(std::memory_order_relaxed) ? keep_stream : destroy_stream;
+  const Result<> disposed = borrowed() ? Result<>() : dispose(call, {native_, priority_, this, issued()});
   retire();
-  return marked ? kept : marked;
+  return marked ? disposed : marked;
 }
 
 }  // namespace engine

@@ -35,6 +35,14 @@ TEST_CASE("a warm stream makes no vendor call") {
   CHECK(warm_calls([] { new_stream(); }).empty());
 }
 
+TEST_CASE("a stream on which the pool has freed memory is not kept") {
+  Stream stream = new_stream();
+  must(stream.uninit<char>(std::size_t{600} << 20U));
+  const std::size_t streams = sim::live().streams;
+  must(stream.close());
+  CHECK(sim::live().streams == streams - 1);
+}
+
 TEST_CASE("memory that has crossed once stops costing events") {
   const Stream a = new_stream();
   const Stream b = new_stream();

@@ -202,7 +202,7 @@ TEST_CASE("dropping a plan and its stream neither waits nor disturbs the queued 
   const Event done = must(stream.record());
   must(stream.close());
   must(plan.close());
-  CHECK(!must(done.is_ready()));
+  if (!under_compute_sanitizer()) CHECK(!must(done.is_ready()));
   busy.reset();
   CHECK((contents(reader, out) == expected));
   CHECK((contents(reader, fft(reader, z)) == expected));

@@ -1,5 +1,4 @@
 // Kernels that start before the one ahead has finished. They are compiled here, for whichever GPU there is.
-#include <cstdlib>
 #include <functional>
 #include <vector>
 
@@ -60,9 +59,10 @@ struct Relay {
 
 TEST_CASE_FIXTURE(Relay, "a kernel starts early only when asked") {
   SKIP_UNLESS(!on_simulator() && must(stream.device()).properties().capability.major >= 9, "needs an sm_90 GPU");
-  SKIP_UNLESS(std::getenv("NV_SANITIZER_INJECTION_PORT_BASE") == nullptr, "compute-sanitizer keeps kernels apart");
   for (const Grid& grid : {early, Grid(1, 1)}) {
-    expect({8, grid.options.early_start ? 1U : 0U}, [&]() -> Result<> {
+    std::vector<Word> wanted{8};
+    if (!under_compute_sanitizer()) wanted.push_back(grid.options.early_start ? 1 : 0);
+    expect(wanted, [&]() -> Result<> {
       GPUOK_TRY(stream.launch(dawdle, {1, 1}, in, 7));
       return stream.launch(follow, grid, in, out);
     });

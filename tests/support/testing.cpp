@@ -1,5 +1,6 @@
 #include "testing.hpp"
 
+#include <cstdlib>
 #include <mutex>
 #include <random>
 #include <stdexcept>
@@ -45,6 +46,8 @@ gpuok::Stream new_stream(int device) { return must(gpuok::Stream::create(gpuok::
 std::shared_ptr<void> keep_busy(const gpuok::Stream& stream) {
   return block_stream(must(stream.native(gpuok::unsafe)));
 }
+
+bool under_compute_sanitizer() { return std::getenv("NV_SANITIZER_INJECTION_PORT_BASE") != nullptr; }
 
 int device_count() { return static_cast<int>(must(gpuok::Device::all()).size()); }
 

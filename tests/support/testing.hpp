@@ -33,6 +33,8 @@ void fails(const gpuok::Result<T>& result, gpuok::ErrorKind kind, std::string_vi
 
 gpuok::Stream new_stream(int device = 0);
 int device_count();
+/// It lets no kernel start early, and makes `cudaStreamDestroy` wait for the stream.
+bool under_compute_sanitizer();
 
 /// Keeps the stream busy until the pointer is reset, to show what does and does not wait for it.
 std::shared_ptr<void> keep_busy(const gpuok::Stream& stream);
