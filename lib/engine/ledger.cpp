@@ -132,7 +132,7 @@ Result<> Ledger::after_uses(const Call& call, device::State& state, Work work) n
   for (const Use& use : std::views::reverse(uses_)) {
     if (use.stream != &stream && pending(use)) GPUOK_TRY(stream.follow(call, *use.stream, use.count).map([](bool) {}));
   }
-  stream.forbid_reuse();  // Nobody waits for a spare stream, so the pool would hold on to what was freed there.
+  stream.note_free();
   GPUOK_TRY(work(stream.native()));
   stream.advance();
   return {};

@@ -91,7 +91,7 @@ class Ledger {
   /// The count of the stream's latest use, or 0.
   [[nodiscard]] std::uint64_t last_use_on(const Timeline& stream) const noexcept;
 
-  /// Queues `work` after all uses, on a stream that this holds up no further.
+  /// Queues a free after all uses, on a stream that this holds up no further.
   Result<> after_uses(const Call& call, device::State& state, Work work) noexcept;
 
   /// Blocks until the host may touch the memory in that mode. Takes the lock, but not while it waits.

@@ -82,6 +82,12 @@ Result<> Timeline::wait(const Call& call, std::uint64_t count) noexcept {
   return {};
 }
 
+Result<> Timeline::wait_for_frees(const Call& call) noexcept {
+  // A new count takes a wait even if the work is known to be done.
+  const StreamRef alive = has_freed_.load(std::memory_order_relaxed) ? share() : StreamRef();
+  return wait(call, alive.get() != nullptr ? advance() : issued());
+}
+
 Result<bool> Timeline::poll(const Call& call, std::uint64_t count) noexcept {
   if (finished(count)) return true;
   GPUOK_LET(mark, cover(call, count, true));

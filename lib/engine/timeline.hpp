@@ -54,6 +54,12 @@ class Timeline {
   [[nodiscard]] bool borrowed() const noexcept { return borrowed_.load(std::memory_order_relaxed); }
   /// Has the native stream destroyed with its owner, as when it may be changed or get work that is not counted.
   void forbid_reuse() noexcept { reusable_.store(false, std::memory_order_relaxed); }
+  /// Notes that memory goes back to the pool on this stream. The pool holds on to it until the host has waited for the
+  /// stream, which a query does not count as, or has destroyed it.
+  void note_free() noexcept {
+    has_freed_.store(true, std::memory_order_relaxed);
+    forbid_reuse();
+  }
   /// From now on the stream is someone else's to destroy.
   void disown() noexcept { borrowed_.store(true); }
 
@@ -81,6 +87,8 @@ class Timeline {
   Result<bool> follow(const Call& call, Timeline& producer, std::uint64_t count) noexcept;
   /// Blocks until the operation is done.
   Result<> wait(const Call& call, std::uint64_t count) noexcept;
+  /// Blocks until all operations are done, in such a way that the pool sees their frees.
+  Result<> wait_for_frees(const Call& call) noexcept;
   Result<bool> poll(const Call& call, std::uint64_t count) noexcept;
   /// Blocks until the stream is idle. Needs a reference, and no event.
   Result<> synchronize(const Call& call) noexcept;
@@ -146,6 +154,7 @@ class Timeline {
   cudaStream_t native_ = nullptr;
   std::atomic<bool> borrowed_{false};
   std::atomic<bool> reusable_{false};
+  std::atomic<bool> has_freed_{false};
   int priority_ = 0;
   unsigned long long foreign_id_ = 0;  // One more than the id of the last stream that was borrowed, or 0.
   std::atomic<std::uint32_t> references_{0};

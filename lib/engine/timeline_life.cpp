@@ -88,6 +88,7 @@ void Timeline::begin(cudaStream_t stream, bool borrowed) noexcept {
   native_ = stream;
   borrowed_ = borrowed;
   reusable_.store(true, std::memory_order_relaxed);
+  has_freed_.store(false, std::memory_order_relaxed);
   foreign_id_ = 0;
   heed();
   seen_.truncate(0);

@@ -147,9 +147,8 @@ Result<> DevicePool::give_back(const Call& call) noexcept {
     if (&stream->device() == &state) GPUOK_TRY(BlockCache::flush(call, *stream));
   }
   GPUOK_TRY(free_deferred(call));
-  // The pool keeps what it has not seen freed.
   for (Timeline* stream = Timeline::first(); stream != nullptr; stream = stream->next()) {
-    if (&stream->device() == &state) GPUOK_TRY(stream->wait(call, stream->issued()));
+    if (&stream->device() == &state) GPUOK_TRY(stream->wait_for_frees(call));
   }
   return device::on_device(call, state, [&] { return check(call, cudaMemPoolTrimTo(state.pool, 0)); });
 }

@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "support/kernels.hpp"
 #include "support/testing.hpp"
 
@@ -57,6 +59,14 @@ TEST_CASE("statistics follow allocations, transfers and trim") {
   must(trim());
   CHECK(must(pool.stats()).cached_bytes == 0);
   CHECK(must(pool.live_allocations()).empty());
+}
+
+TEST_CASE("trim gives back memory whose stream was only polled") {
+  const Stream stream = new_stream();
+  must(stream.uninit<char>(600 * mib));
+  while (!must(stream.is_ready())) std::this_thread::yield();
+  must(trim());
+  CHECK(must(MemoryPool(must(stream.device())).stats()).cached_bytes == 0);
 }
 
 TEST_CASE("a limit counts live memory, and cached memory gives way") {
