@@ -51,8 +51,8 @@ Result<bool> Timeline::follow(const Call& call, Timeline& producer, std::uint64_
   }
   GPUOK_LET(mark, producer.cover(call, count, true));
   if (mark.event == nullptr) return false;
+  const core::Locked locked(lock_);  // As in `alone`.
   GPUOK_TRY(check(call, device::driver.wait_for_event(native_, mark.event, 0)));
-  const core::Locked locked(lock_);
   seen_[producer.index_] = std::max(seen_[producer.index_], mark.count);
   const Wait* const same = std::ranges::find(waits_, &producer, &Wait::producer);
   if (same != waits_.end() || waits_.size() == max_waits) waits_.take(same != waits_.end() ? same - waits_.begin() : 0);

@@ -79,6 +79,14 @@ class Timeline {
   /// their locks.
   void note_finished(std::uint64_t count, unsigned depth = 8) noexcept;
 
+  /// Runs `call`, which queues on the native stream, while no other thread queues a wait, an event or a graph there.
+  /// It is a precaution against a driver that loses a wait during the launch of a graph; see docs/safety.md.
+  template <class Function>
+  auto alone(const Function& call) noexcept {
+    const core::Locked locked(lock_);
+    return call();
+  }
+
   /// Records an event now, so that later waits need not include later work.
   Result<> mark(const Call& call) noexcept;
   /// False once many marks in a row have finished with nobody waiting for any, as at the end of a pipeline.

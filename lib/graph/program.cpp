@@ -45,8 +45,9 @@ Result<> Program::launch(const Call& call, const detail::StreamRef& stream) cons
                      timeline->device().index);
   }
   // The recording has checked the reach of each operand.
-  return engine::submit({call, stream, operands_, {.may_alias = true, .any_device = true}},
-                        [&](cudaStream_t native) { return check(call, cudaGraphLaunch(executable_, native)); });
+  return engine::submit({call, stream, operands_, {.may_alias = true, .any_device = true}}, [&](cudaStream_t native) {
+    return check(call, timeline->alone([&] { return cudaGraphLaunch(executable_, native); }));
+  });
 }
 
 // CUDA keeps a graph that is in flight, and the ledgers keep what it uses.
