@@ -90,6 +90,7 @@ TEST_CASE("dropping owners never waits for the GPU") {
     const auto dropped =
         std::tuple(std::move(small), std::move(crossed), std::move(pinned), std::move(managed), std::move(stream));
   }
+  if (!under_compute_sanitizer()) CHECK(!must(after.is_ready()));
   CHECK(must(other.download_value(other.filled(10, Word{3}))) == 3);
   if (!under_compute_sanitizer()) CHECK(!must(after.is_ready()));
 }
