@@ -42,19 +42,22 @@ class BlasBench {
   }
 
   /// Checks that the two sides leave the same numbers in all three stacks, and times them.
-  void time(const std::string& routine, const std::function<cublasStatus_t()>& by_hand,
-            const std::function<gpuok::Result<>()>& ours, double target = 1.03) {
+  void race(const Row& row, const std::function<void()>& baseline, const std::function<void()>& ours) {
     const auto outcome = [&](const auto& work) {
       must(stream_.copy(start_, all_));
       work();
       return must(stream_.download(all_));
     };
-    const auto raw = [&] { ok(by_hand()); };
-    const auto safe = [&] { must(ours()); };
-    const auto expected = outcome(raw);
-    verify(nearly_equal<float>(expected, outcome(safe)), routine);
-    compare({routine + ", " + label, "cuBLAS", target}, raw, safe);
+    const auto expected = outcome(baseline);
+    verify(nearly_equal<float>(expected, outcome(ours)), row.name);
+    compare(row, baseline, ours);
     must(stream_.copy(start_, all_));
+  }
+
+  /// The same against one call of cuBLAS.
+  void time(const std::string& routine, const std::function<cublasStatus_t()>& by_hand,
+            const std::function<gpuok::Result<>()>& ours, double target = 1.03) {
+    race({routine + ", " + label, "cuBLAS", target}, [&] { ok(by_hand()); }, [&] { must(ours()); });
   }
 
   const int n;

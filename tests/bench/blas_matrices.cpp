@@ -195,7 +195,7 @@ void factorisations(const Stream& stream, int n, int count) {
   for (int i = 0; i < count; ++i) by_rows.push_back(transposed(must(w.as.at(i))));
   const auto scattered = must(view_list(by_rows));
   const auto even = must(row_major_batch(w.a, count, n, n));
-  compare(
+  w.race(
       {"getrf_batched by rows, ViewList, " + w.label, "gpuok, MatrixBatch", 0},
       [&] { must(w.blas.getrf_batched(even, options)); }, [&] { must(w.blas.getrf_batched(scattered, options)); });
 }

@@ -25,30 +25,35 @@ struct Size {
   }
 };
 
-/// An input, and an output for each side, of `count` floats each.
+/// An input and an output of `count` floats each. Both sides use both, since their place in memory affects the time.
 struct Arrays {
   Arrays(const Stream& on, std::size_t count)
-      : stream(on),
-        in(must(on.upload(random_floats(count)))),
-        out(must(on.zeros<float>(count))),
-        raw_out(must(on.zeros<float>(count))) {}
+      : stream(on), in(must(on.upload(random_floats(count)))), out(must(on.zeros<float>(count))) {}
+
+  void agree(const std::string& name, const std::function<void()>& baseline, const std::function<void()>& ours) {
+    const auto outcome = [&](const std::function<void()>& work) {
+      must(stream.fill(out, 0.F));
+      work();
+      return must(stream.download(out));
+    };
+    const auto a = outcome(baseline);
+    const auto b = outcome(ours);
+    const float bound = 1e-4F * std::abs(*std::ranges::max_element(a));
+    verify(bound > 0 && std::ranges::equal(a, b, [=](float x, float y) { return std::abs(x - y) < bound; }), name);
+  }
 
   void race(const Row& row, const std::function<void()>& baseline, const std::function<void()>& ours) {
+    agree(row.name, baseline, ours);
     compare(row, baseline, ours);
-    const auto a = must(stream.download(out));
-    const auto b = must(stream.download(raw_out));
-    const float bound = 1e-4F * std::abs(*std::ranges::max_element(b));
-    verify(bound > 0 && std::ranges::equal(a, b, [=](float x, float y) { return std::abs(x - y) < bound; }), row.name);
   }
 
   const Stream& stream;
   DeviceBuffer<float> in;
   DeviceBuffer<float> out;
-  DeviceBuffer<float> raw_out;
   DeviceSpan<const Complex> z = must(in.view().as<Complex>());
   DeviceSpan<Complex> z_out = must(out.view().as<Complex>());
   float* x = pointer(in);
-  float* y = pointer(raw_out);
+  float* y = pointer(out);
   float2* raw_z = reinterpret_cast<float2*>(x);
   float2* raw_z_out = reinterpret_cast<float2*>(y);
 };
@@ -109,11 +114,10 @@ void columns(const Stream& stream, int rows, int cols) {
 void one_line(const Stream& stream, int length) {
   auto* const on = native(stream);
   Arrays a(stream, 2 * static_cast<std::size_t>(length));
-  must(stream.copy(fft(stream, a.z), a.z_out));
-  a.race(
-      {"one-line FFT " + std::to_string(length), "plan, execute, destroy", 0.1},
-      [&] { ok(cufftExecC2C(RawPlan(on, {length}, 1, CUFFT_C2C), a.raw_z, a.raw_z_out, CUFFT_FORWARD)); },
-      [&] { must(fft(stream, a.z)); });
+  const Row row{"one-line FFT " + std::to_string(length), "plan, execute, destroy", 0.1};
+  const auto raw = [&] { ok(cufftExecC2C(RawPlan(on, {length}, 1, CUFFT_C2C), a.raw_z, a.raw_z_out, CUFFT_FORWARD)); };
+  a.agree(row.name, raw, [&] { must(stream.copy(fft(stream, a.z), a.z_out)); });
+  compare(row, raw, [&] { must(fft(stream, a.z)); });
 }
 
 const Group group("fft", [](const Stream& stream) {
