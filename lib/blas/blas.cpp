@@ -6,6 +6,7 @@
 #include "blas/state.hpp"
 #include "device/process.hpp"
 #include "engine/door.hpp"
+#include "engine/turn.hpp"
 
 namespace gpuok {
 
@@ -19,7 +20,7 @@ void account_for_shortcuts(const State& state) noexcept {
   if (state.last_shortcut == 0 || device::holds(device::forked)) return;
   for (engine::Slot* const slot : {state.context.place().slot, state.workspace.place().slot}) {
     if (slot == nullptr) continue;
-    const core::Relocked locked(slot->ledger.lock);
+    const engine::Relocked locked(slot->ledger.lock);
     slot->ledger.prolong(*state.stream.get(), state.last_shortcut);
   }
 }

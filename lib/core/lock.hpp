@@ -55,22 +55,6 @@ class Locked {
   Lock& lock_;
 };
 
-/// The same, for code that may run inside a function given to `enqueue`, which holds the locks of its operands.
-class Relocked {
- public:
-  explicit Relocked(Lock& lock) noexcept : lock_(lock.held_here() ? nullptr : &lock) {
-    if (lock_ != nullptr) lock_->lock();
-  }
-  Relocked(const Relocked&) = delete;
-  Relocked& operator=(const Relocked&) = delete;
-  ~Relocked() {
-    if (lock_ != nullptr) lock_->unlock();
-  }
-
- private:
-  Lock* lock_;
-};
-
 /// Raises `target` to `value` if it is lower.
 template <class T>
 void raise_to(std::atomic<T>& target, T value) noexcept {

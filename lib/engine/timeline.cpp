@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "device/current.hpp"
+#include "engine/turn.hpp"
 
 namespace gpuok::engine {
 
@@ -43,6 +44,11 @@ Result<> Timeline::mark(const Call& call) noexcept {
   return cover(call, count, false).map([](const Mark&) {});
 }
 
+Result<> Timeline::wait_for_event(const Call& call, cudaEvent_t event) const noexcept {
+  const Turn turn(device_, native_);
+  return check(call, device::driver.wait_for_event(native_, event, 0));
+}
+
 Result<bool> Timeline::follow(const Call& call, Timeline& producer, std::uint64_t count) noexcept {
   {
     const core::Locked locked(lock_);
@@ -51,8 +57,8 @@ Result<bool> Timeline::follow(const Call& call, Timeline& producer, std::uint64_
   }
   GPUOK_LET(mark, producer.cover(call, count, true));
   if (mark.event == nullptr) return false;
-  const core::Locked locked(lock_);  // As in `alone`.
-  GPUOK_TRY(check(call, device::driver.wait_for_event(native_, mark.event, 0)));
+  GPUOK_TRY(wait_for_event(call, mark.event));
+  const core::Locked locked(lock_);
   seen_[producer.index_] = std::max(seen_[producer.index_], mark.count);
   const Wait* const same = std::ranges::find(waits_, &producer, &Wait::producer);
   if (same != waits_.end() || waits_.size() == max_waits) waits_.take(same != waits_.end() ? same - waits_.begin() : 0);

@@ -79,19 +79,13 @@ class Timeline {
   /// their locks.
   void note_finished(std::uint64_t count, unsigned depth = 8) noexcept;
 
-  /// Runs `call`, which queues on the native stream, while no other thread queues a wait, an event or a graph there.
-  /// It is a precaution against a driver that loses a wait during the launch of a graph; see docs/safety.md.
-  template <class Function>
-  auto alone(const Function& call) noexcept {
-    const core::Locked locked(lock_);
-    return call();
-  }
-
   /// Records an event now, so that later waits need not include later work.
   Result<> mark(const Call& call) noexcept;
   /// False once many marks in a row have finished with nobody waiting for any, as at the end of a pipeline.
   [[nodiscard]] bool marks_heeded() const noexcept { return unheeded_.load(std::memory_order_relaxed) < 64; }
-  /// Makes this stream, whose device must be current, wait for an operation of another. Says whether that took a wait.
+  /// Makes this stream, whose device must be current, wait for the event.
+  Result<> wait_for_event(const Call& call, cudaEvent_t event) const noexcept;
+  /// The same for an operation of another stream. Says whether that took a wait.
   Result<bool> follow(const Call& call, Timeline& producer, std::uint64_t count) noexcept;
   /// Blocks until the operation is done.
   Result<> wait(const Call& call, std::uint64_t count) noexcept;

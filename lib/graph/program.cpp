@@ -4,6 +4,7 @@
 #include "device/process.hpp"
 #include "engine/door.hpp"
 #include "engine/reclaim.hpp"
+#include "engine/turn.hpp"
 #include "gpuok/graph/graph.hpp"
 
 namespace gpuok {
@@ -46,7 +47,8 @@ Result<> Program::launch(const Call& call, const detail::StreamRef& stream) cons
   }
   // The recording has checked the reach of each operand.
   return engine::submit({call, stream, operands_, {.may_alias = true, .any_device = true}}, [&](cudaStream_t native) {
-    return check(call, timeline->alone([&] { return cudaGraphLaunch(executable_, native); }));
+    const engine::Turn turn(device_, native);
+    return check(call, cudaGraphLaunch(executable_, native));
   });
 }
 

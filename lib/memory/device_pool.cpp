@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "device/current.hpp"
+#include "engine/turn.hpp"
 #include "memory/block_cache.hpp"
 
 namespace gpuok::memory {
@@ -55,6 +56,7 @@ Result<> DevicePool::obtain(const Call& call, Timeline& stream, Slot& slot, std:
   const Result<> made = device::on_device(call, state, [&]() -> Result<> {
     if (!allowed) return check(call, cudaErrorMemoryAllocation);
     GPUOK_TRY(keep(call, state, limit_.load(), false));
+    const engine::Turn turn(state, stream.native());  // The pool may make the stream wait for another's free.
     return check(call, cudaMallocFromPoolAsync(&address, bytes, state.pool, stream.native()));
   });
   if (!made) {

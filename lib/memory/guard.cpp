@@ -2,6 +2,7 @@
 
 #include "device/process.hpp"
 #include "engine/claim.hpp"
+#include "engine/turn.hpp"
 
 namespace gpuok::detail {
 
@@ -35,7 +36,7 @@ Result<> Borrow::end(const Call& call) noexcept {
   if (slot == nullptr) return call.moved_from("the guard");
   if (device::holds(device::forked)) return device::halted(call);
   engine::Ledger& ledger = slot->ledger;
-  if (const core::Relocked locked(ledger.lock); mode_ == Mode::write) {
+  if (const engine::Relocked locked(ledger.lock); mode_ == Mode::write) {
     ledger.writer = false;
   } else {
     --ledger.readers;

@@ -4,6 +4,7 @@
 #include "device/process.hpp"
 #include "device/status.hpp"
 #include "engine/door.hpp"
+#include "engine/turn.hpp"
 #include "gpuok/runtime/stream.hpp"
 
 namespace gpuok {
@@ -33,6 +34,8 @@ Result<> detail::enqueue(const Call& call, const StreamRef& stream, const Bindin
         // A <<<>>> launch reports only through the last error, which must not hold an older one.
         static_cast<void>(cudaGetLastError());
         stream.get()->forbid_reuse();
+        // The function may launch a graph, or make the stream wait as NCCL does.
+        const engine::Turn turn(stream.get()->device(), native);
         frame = &mine;
         device::activity.foreign = true;
         const Result<> result = function(native);
@@ -60,10 +63,9 @@ Result<void*> Stream::scratch(Unsafe /*tag*/, std::size_t bytes, Where where) co
   if (!blocks.reserve(blocks.size() + 1)) return call.no_host_memory();
   GPUOK_LET(lease, detail::allocate(call, ref_, bytes, 1));
   const Access block{lease.place(), bytes, detail::Mode::write, "scratch"};
-  if (engine::Ledger& ledger = block.place.slot->ledger; !ledger.lock.held_here()) {
-    const core::Locked locked(ledger.lock);
-    GPUOK_TRY(ledger.order(call, *ref_.get(), block));
-  }
+  engine::Ledger& ledger = block.place.slot->ledger;
+  const engine::Relocked locked(ledger.lock);
+  GPUOK_TRY(ledger.order(call, *ref_.get(), block));
   blocks.push_reserved(block);
   lease.forget();
   return block.place.address;

@@ -27,7 +27,7 @@ Result<> Event::record_again(const Call& call, const detail::StreamRef& stream) 
     GPUOK_TRY(check(call, cudaEventCreateWithFlags(&made, cudaEventDefault)));
     native_ = made;
   }
-  return check(call, timeline->alone([&] { return device::driver.record_event(native_, timeline->native()); }));
+  return check(call, device::driver.record_event(native_, timeline->native()));
 }
 
 Result<> Event::usable(const Call& call) const noexcept {

@@ -8,6 +8,7 @@
 #include "device/current.hpp"
 #include "device/process.hpp"
 #include "engine/slot.hpp"
+#include "engine/turn.hpp"
 #include "runtime/notifier.hpp"
 
 namespace gpuok::detail {
@@ -135,7 +136,7 @@ Result<> share_with_foreign_work(const Call& call, const StreamRef& stream, cons
   device::Current current;
   GPUOK_TRY(current.select(call, timeline->device()));
   Ledger& ledger = memory.place.slot->ledger;
-  const core::Relocked locked(ledger.lock);
+  const engine::Relocked locked(ledger.lock);
   GPUOK_TRY(ledger.order(call, *timeline, memory));
   ledger.note(*timeline, timeline->advance(), memory);
   return {};

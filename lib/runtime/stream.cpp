@@ -77,9 +77,7 @@ Result<> Stream::wait(const Event& event, Where where) const noexcept {
   GPUOK_LET(timeline, timeline_of(call, ref_));
   GPUOK_LET(awaited, event.native(unsafe, where));
   timeline->forbid_reuse();
-  return device::on_device(call, timeline->device(), [&] {
-    return check(call, timeline->alone([&] { return device::driver.wait_for_event(timeline->native(), awaited, 0); }));
-  });
+  return device::on_device(call, timeline->device(), [&] { return timeline->wait_for_event(call, awaited); });
 }
 
 Result<> Stream::wait(const Stream& other, Where where) const noexcept {

@@ -1,6 +1,6 @@
 suites += {
   'graph': {
-    'sources': files('edges.cpp', 'hazards.cpp', 'replay.cpp'),
+    'sources': files('edges.cpp', 'hazards.cpp', 'replay.cpp', 'turns.cpp'),
     'sim_sources': files('contention.cpp', 'failures.cpp'),
   },
 }

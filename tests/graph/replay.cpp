@@ -163,25 +163,6 @@ TEST_CASE("several threads may launch one graph") {
   CHECK(contents(stream, words) == Words{450});
 }
 
-TEST_CASE("a stream waits for another while a second thread launches graphs on it") {
-  const Stream shared = new_stream();
-  const Stream producer = new_stream();
-  auto words = must(shared.zeros<Word>(1));
-  const Graph graph = must(Graph::record(shared, [&] { return bump(shared, words); }));
-  const std::jthread launcher([&](const std::stop_token& stop) {
-    while (!stop.stop_requested()) must(graph.launch(shared).and_then([&] { return shared.synchronize(); }));
-  });
-  const auto zero = must(producer.zeros<float>(1));
-  auto out = must(producer.zeros<float>(1));
-  int stale = 0;
-  for (int round = 1; round <= (on_simulator() ? 100 : 5000); ++round) {
-    const int salt = 4 * round;  // A multiple of 4 makes the kernel slow.
-    must(producer.launch(blend, {1, 1}, zero, zero, out, salt));
-    if (must(shared.download_value(out)) != static_cast<float>(salt % 61)) ++stale;
-  }
-  CHECK(stale == 0);
-}
-
 TEST_CASE("a loop of large temporaries needs no more memory for more turns") {
   const Stream stream = new_stream();
   const std::size_t total = must(stream.device()).properties().total_bytes;

@@ -176,7 +176,8 @@ class Stream {
 
   /// Calls `function(cudaStream_t, operands...)` now, with each operand as a `KernelSpan` or `KernelMatrix`, and tracks
   /// what it queues on that stream as reading the const operands and writing the others. It may return nothing, a
-  /// `Result<>`, or a status whose 0 is success; an exception becomes a `foreign` error.
+  /// `Result<>`, or a status whose 0 is success; an exception becomes a `foreign` error. It must not wait for another
+  /// thread that uses this stream or the operands.
   template <class Function, DeviceOperand... X>
   Result<> enqueue(detail::UnsafeAt tag, Function&& function, X&&... operands) const noexcept {
     return detail::with_views(
