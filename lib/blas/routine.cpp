@@ -256,7 +256,7 @@ Workspace Routine::workspace(std::size_t bytes) noexcept {
   const bool staged = !state_->before.empty() || !state_->after.empty();
   needs_settings = needs_settings || staged;
   const Settings settings{workspace(needs_settings ? std::max(workspace_bytes, std::size_t{256}) : workspace_bytes),
-                          pointers_, options().precision};
+                          pointers_, options().precision, needs_settings && needs_ == Needs::much};
   if (!status_) [[unlikely]]
     return status_;
   const engine::Operation operation{call(), state_->stream, state_->accesses, {.once = once_}};
@@ -267,12 +267,14 @@ Workspace Routine::workspace(std::size_t bytes) noexcept {
   const bool unsettled = state_->exposed || device::activity.recording;
   Cublas cublas(context.handle());
   GPUOK_TRY(engine::submit(operation, [&](cudaStream_t stream) -> Result<> {
+    const device::State& device = state_->stream.get()->device();
+    std::optional<engine::Turn> turn;
+    if (settings.takes_turn) turn.emplace(device, stream);
     if (unsettled) [[unlikely]]
       context.forget();
     if (needs_settings) GPUOK_TRY(check(call(), context.apply(stream, settings)));
     if (!staged) [[likely]]
       return check(call(), work(cublas, stream, settings.workspace));
-    const device::State& device = state_->stream.get()->device();
     GPUOK_TRY(perform(call(), device, context, state_->before, stream));
     GPUOK_TRY(check(call(), context.set(pointers_)));
     GPUOK_TRY(check(call(), work(cublas, stream, settings.workspace)));

@@ -71,6 +71,8 @@ enum class Old : bool { needed, ignored };
 class Routine {
  public:
   /// How much workspace to give cuBLAS in a recording, where each call has its own for as long as the graph lives.
+  /// Routines that need `much` also take the stream's turn: cuBLAS may spread them over streams of its own, as it does
+  /// `trmm` and `hemm`, and then wait for those. cuBLASLt stays on one.
   enum class Needs : std::size_t { little = 64 << 10, much = 4 << 20 };
 
   explicit Routine(const Site& site, Needs needs = Needs::little) noexcept;

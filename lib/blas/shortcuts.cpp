@@ -38,6 +38,10 @@ std::size_t add_options(Given& given, std::size_t count) noexcept {
   return found != nullptr && found->aim(arguments.signature, given, arguments.choices) ? found : nullptr;
 }
 
+[[gnu::noinline]] void take_turn(State& state) noexcept {
+  state.turn.emplace(state.stream.get()->device(), state.stream.get()->native());
+}
+
 /// Sets the handle up again. If that fails, the call only gives the status.
 [[gnu::noinline]] const Packed* prepare(State& state, Shortcut& shortcut) noexcept {
   Context& context = Context::of(state.context);
@@ -185,12 +189,14 @@ void Shortcuts::clear() noexcept {
     state->lock.unlock();
     return nullptr;
   }
+  if (shortcut->settings && shortcut->settings->takes_turn) take_turn(*state);
   if (shortcut->handle_version != context.version()) [[unlikely]]
     return prepare(*state, *shortcut);
   return &shortcut->call();
 }
 
 [[gnu::flatten, gnu::hot]] void end_shortcut(State& state, int status) noexcept {
+  state.turn.reset();
   state.last_shortcut = engine::leave(*state.stream.get(), state.entered, status == 0 ? &state.call : nullptr);
   state.lock.unlock();
 }

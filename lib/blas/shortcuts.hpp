@@ -50,11 +50,12 @@ struct Workspace {
   bool operator==(const Workspace&) const = default;
 };
 
-/// How a handle is set up, apart from its stream.
+/// How a handle is set up, apart from its stream, and whether its call needs the stream's turn.
 struct Settings {
   Workspace workspace;
   cublasPointerMode_t pointers;
   Precision precision;
+  bool takes_turn = false;
 };
 
 /// What a routine has done with its arguments.

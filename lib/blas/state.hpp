@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 
 #include "blas/context.hpp"
@@ -8,6 +9,7 @@
 #include "blas/staging.hpp"
 #include "core/list.hpp"
 #include "core/lock.hpp"
+#include "engine/turn.hpp"
 
 namespace gpuok::detail::blas {
 
@@ -30,9 +32,10 @@ struct State {
   core::Lock lock;
   Lease workspace;  ///< Made when first needed, and never used in a recording.
   bool exposed = false;
-  /// The shortcut that is under way: its call and its operands.
+  /// The shortcut that is under way: its call, its operands and any turn.
   Call call{};
   std::span<const Access> entered;
+  std::optional<engine::Turn> turn;
   /// Shortcuts leave the handle and the workspace out of their operands, since no other stream can get those before
   /// this object ends.
   std::uint64_t last_shortcut = 0;

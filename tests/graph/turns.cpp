@@ -67,17 +67,35 @@ TEST_CASE_FIXTURE(Rig, "a wait for an event holds while a second thread launches
   CHECK(stale_reads(launch, [&] { return read_after(must(producer.record()), true); }) == 0);
 }
 
-TEST_CASE_FIXTURE(Rig, "no graph launch, wait or new allocation overlaps an enqueued function on its stream") {
+TEST_CASE_FIXTURE(Rig, "nothing that launches a graph or may wait overlaps an enqueued function on its stream") {
   const Event event = must(producer.record());
   const Stream twin = borrowed();
-  const std::vector<std::function<Result<>()>> calls{
-      [&] { return graph.launch(shared); }, [&] { return graph.launch(twin); }, [&] { return shared.wait(event); },
-      [&] { return twin.wait(producer); }, [&] { return shared.uninit<char>(12345).map([](auto&&) {}); }};
+  const Device device = must(shared.device());
+  const Blas blas = must(Blas::create(shared));
+  auto a = must(shared.zeros<float>(4));
+  auto b = must(shared.zeros<float>(4));
+  auto c = must(shared.zeros<float>(4));
+  // The second call is made in full, and later ones take the shortcut.
+  const auto trmm = [&] {
+    return blas.trmm(triangular(col_major(a, 2, 2), Triangle::upper), col_major(b, 2, 2), col_major(c, 2, 2));
+  };
+  must(trmm());
+  const std::vector<std::function<Result<>()>> calls{trmm,
+                                                     trmm,
+                                                     [&] { return graph.launch(shared); },
+                                                     [&] { return graph.launch(twin); },
+                                                     [&] { return shared.wait(event); },
+                                                     [&] { return twin.wait(producer); },
+                                                     [&] { return shared.uninit<char>(12345).map([](auto&&) {}); }};
   for (const auto& call : calls) {
     std::atomic<bool> returned = false;
     std::jthread caller;
     must(shared.enqueue(unsafe, [&](cudaStream_t) {
-      caller = std::jthread([&] { must(call()), returned = true; });
+      caller = std::jthread([&] {
+        const auto current = must(DeviceScope::enter(device));  // Or no call would take the short way.
+        must(call());
+        returned = true;
+      });
       std::this_thread::sleep_for(std::chrono::milliseconds(20));
       CHECK_FALSE(returned);
     }));
