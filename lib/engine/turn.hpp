@@ -8,7 +8,7 @@ namespace gpuok::engine {
 class Turn;
 
 /// Gives up this thread's turn, if it has one, until the end of the scope. So only a function given to `enqueue` can
-/// keep other threads waiting for a turn, and never while it waits for them inside gpuok.
+/// keep other threads waiting long for a turn, and never while it waits for them inside gpuok.
 class TurnAside {
  public:
   TurnAside() noexcept;

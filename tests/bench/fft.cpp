@@ -25,7 +25,7 @@ struct Size {
   }
 };
 
-/// An input and an output of `count` floats each. Both sides use both, since their place in memory affects the time.
+/// An input and an output of `count` floats each. Both sides use both, so their place in memory favours neither.
 struct Arrays {
   Arrays(const Stream& on, std::size_t count)
       : stream(on), in(must(on.upload(random_floats(count)))), out(must(on.zeros<float>(count))) {}

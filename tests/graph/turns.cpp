@@ -16,13 +16,13 @@ namespace {
 
 /// A stream that launches graphs, and a slow one for it to wait for.
 struct Rig {
-  /// Counts the slow results that `read` gets too early while another thread keeps calling `launch`.
-  int stale_reads(const std::function<Result<>()>& launch, const std::function<Result<float>()>& read) {
+  /// Counts the slow results that `read` gets too early while another thread keeps launching the graph.
+  int stale_reads(const std::function<Result<float>()>& read) {
     const std::jthread launcher([&](const std::stop_token& stop) {
-      while (!stop.stop_requested()) must(launch().and_then([&] { return shared.synchronize(); }));
+      while (!stop.stop_requested()) must(graph.launch(shared).and_then([&] { return shared.synchronize(); }));
     });
     int stale = 0;
-    for (int round = 1; round <= (on_simulator() ? 50 : 2000); ++round) {
+    for (int round = 1; round <= (on_simulator() ? 100 : 5000); ++round) {
       const int salt = 4 * round;  // A multiple of 4 makes the kernel slow.
       must(producer.launch(blend, {1, 1}, zero, zero, out, salt));
       if (must(read()) != static_cast<float>(salt % 61)) ++stale;
@@ -45,13 +45,11 @@ struct Rig {
 }  // namespace
 
 TEST_CASE_FIXTURE(Rig, "a stream waits for another while a second thread launches graphs on it") {
-  const auto launch = [&] { return graph.launch(shared); };
-  CHECK(stale_reads(launch, [&] { return shared.download_value(out); }) == 0);
-  CHECK(stale_reads(launch, [&] { return borrowed().download_value(out); }) == 0);
+  CHECK(stale_reads([&] { return shared.download_value(out); }) == 0);
+  CHECK(stale_reads([&] { return borrowed().download_value(out); }) == 0);
 }
 
 TEST_CASE_FIXTURE(Rig, "a wait for an event holds while a second thread launches graphs") {
-  const auto launch = [&] { return graph.launch(shared); };
   const float* const address = must(out.view().data(unsafe));
   auto copy = must(shared.zeros<float>(1));
   // gpuok does not see this read, so only the wait orders it.
@@ -63,8 +61,8 @@ TEST_CASE_FIXTURE(Rig, "a wait for an event holds while a second thread launches
     };
     return shared.enqueue(unsafe, read, copy).and_then([&] { return shared.download_value(copy); });
   };
-  CHECK(stale_reads(launch, [&] { return read_after(must(producer.record()), false); }) == 0);
-  CHECK(stale_reads(launch, [&] { return read_after(must(producer.record()), true); }) == 0);
+  CHECK(stale_reads([&] { return read_after(must(producer.record()), false); }) == 0);
+  CHECK(stale_reads([&] { return read_after(must(producer.record()), true); }) == 0);
 }
 
 TEST_CASE_FIXTURE(Rig, "nothing that launches a graph or may wait overlaps an enqueued function on its stream") {
