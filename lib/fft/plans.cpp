@@ -189,18 +189,11 @@ Result<> prepare(const Fft& transform) noexcept {
       is_16_bit(problem.type.precision)) {
     return {};
   }
-  const std::size_t from_size = problem.lines * variant.from.pitch;
-  const std::size_t to_size = problem.lines * variant.to.pitch;
-  const std::size_t pair = complex_bytes(problem);
-  const auto [input, output] = names_of(transform.direction);
   transform.kept->direct[static_cast<std::size_t>(transform.direction)] = {
-      &Plan::of(*lease),
-      from_size,
-      to_size,
-      pair - 1,
-      {{{{}, to_size * pair, detail::Mode::write, output},
-        {{}, from_size * sample_bytes(problem), detail::Mode::read, input},
-        engine::handle_access(*lease)}}};
+      *lease,
+      {problem.lines * variant.from.pitch, sample_bytes(problem)},
+      {problem.lines * variant.to.pitch, complex_bytes(problem)},
+      sign_of(transform.direction)};
   return {};
 }
 

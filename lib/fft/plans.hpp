@@ -2,8 +2,6 @@
 
 // cuFFT's plans. One serves a single layout and, for a real signal, a single direction.
 
-#include <cufft.h>
-
 #include <array>
 #include <atomic>
 #include <bit>
@@ -11,11 +9,10 @@
 
 #include "core/lock.hpp"
 #include "engine/slot.hpp"
+#include "fft/direct.hpp"
 #include "fft/lines.hpp"
 
 namespace gpuok::fourier {
-
-using detail::Lease;
 
 /// What sets a plan apart from the others of its problem.
 struct Variant {
@@ -41,26 +38,6 @@ struct Variant {
   bool operator==(const Variant&) const = default;
 };
 
-/// The object of a plan's lease. Its bindings change only inside the door.
-struct Plan {
-  cufftHandle handle = 0;
-  std::size_t work_bytes = 0;
-  cudaStream_t stream = nullptr;
-  void* work = nullptr;
-  /// The function for the plan's types, which is quicker than `cufftXtExec`.
-  cufftResult (*execute)(cufftHandle plan, void* from, void* to, int sign) noexcept = nullptr;
-
-  static Plan& of(const Lease& lease) noexcept { return *reinterpret_cast<Plan*>(lease.place().address); }
-  Result<> bind(const Call& call, cudaStream_t new_stream, void* new_work) noexcept {
-    if (new_stream != stream || new_work != work) [[unlikely]]
-      GPUOK_TRY(rebind(call, new_stream, new_work));
-    return {};
-  }
-
- private:
-  Result<> rebind(const Call& call, cudaStream_t new_stream, void* new_work) noexcept;
-};
-
 /// The plans of one `FftPlan`, so that its calls take no lock to find them.
 class KeptPlans {
  public:
@@ -68,14 +45,6 @@ class KeptPlans {
   /// Takes the lease if it has room and needs it. Returns the one to use.
   const Lease* keep(const Variant& variant, Lease& lease) noexcept;
 
-  /// A transform between two aligned spans that is one call to cuFFT, with no pass and no work area.
-  struct Direct {
-    Plan* plan = nullptr;  ///< Null if there is none.
-    std::size_t from_size = 0;
-    std::size_t to_size = 0;
-    std::uintptr_t misalignment = 0;           ///< The bits that must be clear in both addresses.
-    std::array<detail::Access, 3> operands{};  ///< The output and the input, without their places, and the plan.
-  };
   /// By direction. They are set before the `FftPlan` is returned.
   std::array<Direct, 2> direct;
 

@@ -65,10 +65,6 @@ class Operands {
   std::size_t borrowed_ = 0;
 };
 
-constexpr int sign_of(FftDirection direction) noexcept {
-  return direction == FftDirection::forward ? CUFFT_FORWARD : CUFFT_INVERSE;
-}
-
 Result<> execute(const Fft& transform, const Lines& from, const Lines& to, Operands& operands,
                  bool may_overwrite) noexcept {
   const Call& call = transform.call;
@@ -93,19 +89,10 @@ Result<> execute(const Fft& transform, const Lines& from, const Lines& to, Opera
   return engine::submit({call, transform.stream, operands.all(), rules}, [&](cudaStream_t native) -> Result<> {
     GPUOK_TRY(plan.bind(call, native, work));
     GPUOK_TRY(before.launch(call, native));
-    const int sign = sign_of(transform.direction);
+    const int sign = fourier::sign_of(transform.direction);
     GPUOK_TRY(fourier::check(call, plan.execute(plan.handle, route.source.address, route.target.address, sign)));
     return after.launch(call, native);
   });
-}
-
-[[gnu::noinline]] Result<> route_spans(const Fft& transform, const Place& from, std::size_t from_size, const Place& to,
-                                       std::size_t to_size, bool disposable) noexcept {
-  const std::size_t bin = fourier::complex_bytes(transform.problem);
-  const std::size_t sample = fourier::sample_bytes(transform.problem);
-  const bool forward = transform.direction == FftDirection::forward;
-  return transform.between(Layout::dense(from, forward ? sample : bin, from_size),
-                           Layout::dense(to, forward ? bin : sample, to_size), disposable);
 }
 
 }  // namespace
@@ -132,22 +119,17 @@ Result<> execute(const Fft& transform, const Lines& from, const Lines& to, Opera
   return execute(*this, input, output, operands, same || spends_input);
 }
 
-[[gnu::flatten, gnu::hot]] Result<> Fft::between(const Place& from, std::size_t from_size, const Place& to,
-                                                 std::size_t to_size, bool disposable) const noexcept {
-  const auto* const direct = kept != nullptr ? &kept->direct[static_cast<std::size_t>(direction)] : nullptr;
-  const auto addresses = reinterpret_cast<std::uintptr_t>(from.address) | reinterpret_cast<std::uintptr_t>(to.address);
-  if (direct == nullptr || direct->plan == nullptr || from_size != direct->from_size || to_size != direct->to_size ||
-      (addresses & direct->misalignment) != 0 || from.address == to.address) [[unlikely]] {
-    return route_spans(*this, from, from_size, to, to_size, disposable);
-  }
-  std::array operands = direct->operands;
-  operands[0].place = to;
-  operands[1].place = from;
-  return engine::submit({call, stream, operands}, [direct, &operands, this](cudaStream_t native) -> Result<> {
-    GPUOK_TRY(direct->plan->bind(call, native, nullptr));
-    return fourier::check(call, direct->plan->execute(direct->plan->handle, operands[1].place.address,
-                                                      operands[0].place.address, sign_of(direction)));
-  });
+[[gnu::flatten, gnu::hot]] int Fft::directly(const Place& from, std::size_t from_size, const Place& to,
+                                             std::size_t to_size) const noexcept {
+  if (kept == nullptr) [[unlikely]]
+    return fourier::Direct::declined;
+  return kept->direct[static_cast<std::size_t>(direction)].run(call, *stream.get(), from, from_size, to, to_size);
+}
+
+Result<> Fft::after(int status, const Layout& from, const Layout& to, bool disposable) const noexcept {
+  // The full way can make room.
+  if (status == fourier::Direct::declined || status == CUFFT_ALLOC_FAILED) return between(from, to, disposable);
+  return fourier::check(call, static_cast<cufftResult>(status));
 }
 
 Result<> Fft::in_place(const Layout& data) const noexcept {

@@ -290,7 +290,7 @@ TEST_CASE("a transform that is one call to cuFFT checks its spans like any other
   auto memory = must(stream.upload({1.F, 1.F, 1.F, 1.F, 5.F, 0.F, 0.F, 0.F, 0.F, 0.F, 0.F, 0.F}));
   const auto bins = [&](std::size_t offset) { return must(must(memory.slice(offset, 6)).as<Complex>()); };
   const DeviceSpan<float> signal = must(memory.slice(0, 4));
-  must(plan.forward(signal, bins(6)));
+  for (int repeat = 0; repeat < 2; ++repeat) must(plan.forward(signal, bins(6)));
   CHECK(contents(stream, bins(6)) == std::vector<Complex>{4, 0, 0});
   must(plan.forward(memory.slice(1, 4), bins(6)));  // cuFFT would refuse this offset.
   CHECK(contents(stream, bins(6)) == std::vector<Complex>{8, {0, 4}, -4});
@@ -300,4 +300,35 @@ TEST_CASE("a transform that is one call to cuFFT checks its spans like any other
   auto out = must(stream.zeros<Complex>(3));
   must(memory.close());
   fails(plan.forward(signal, out), ErrorKind::expired, "the signal");
+}
+
+TEST_CASE("a warm transform returns to its stream after a recording, and other streams wait for it") {
+  const Stream stream = new_stream();
+  const Stream reader = new_stream();
+  const auto plan = must(FftPlan<float>::create(stream, {4}));
+  auto signal = must(stream.filled(4, 1.F));
+  auto bins = must(stream.zeros<Complex>(3));
+  for (int repeat = 0; repeat < 2; ++repeat) must(plan.forward(signal, bins));
+  must(Graph::record(stream, [&] { return plan.forward(signal, bins); }));
+  auto busy = keep_busy(stream);
+  for (const float value : {2.F, 3.F}) {
+    must(stream.fill(signal, value));
+    must(plan.forward(signal, bins));
+  }
+  const auto copy = must(reader.clone(bins));
+  busy.reset();
+  CHECK(contents(reader, copy) == std::vector<Complex>{12, 0, 0});
+}
+
+TEST_CASE("threads may share a warm plan") {
+  const Stream stream = new_stream();
+  const auto plan = must(FftPlan<float>::create(stream, {4}));
+  const auto transform = [&](float value) {
+    const auto signal = must(stream.filled(4, value));
+    auto bins = must(stream.zeros<Complex>(300));
+    for (std::size_t at = 0; at < bins.size(); at += 3) must(plan.forward(signal, bins.slice(at, 3)));
+    CHECK(std::ranges::count(contents(stream, bins), Complex(4 * value)) == 100);
+  };
+  const std::jthread other(transform, 1.F);
+  transform(2.F);
 }

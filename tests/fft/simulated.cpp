@@ -28,6 +28,34 @@ TEST_CASE("any failure in planning or transforming comes back, and leaves everyt
   });
 }
 
+TEST_CASE("a failure of a warm transform comes back, unless it is a lack of memory that passes") {
+  const Stream stream = new_stream();
+  const auto plan = must(FftPlan<float>::create(stream, {4}));
+  const auto ones = must(stream.filled(4, 1.0F));
+  auto bins = must(stream.zeros<Complex>(3));
+  fail_every_call([&]() -> Result<> {
+    GPUOK_TRY(stream.fill(bins, Complex()));
+    GPUOK_TRY(plan.forward(ones, bins));
+    GPUOK_LET(sum, stream.download_value(bins));
+    CHECK(sum == Complex(4));
+    return {};
+  });
+}
+
+TEST_CASE("a plan is not destroyed before its last warm transform is done") {
+  const Stream stream = new_stream();
+  must(trim());
+  auto plan = must(FftPlan<Complex>::create(stream, {4}));  // One of cuFFT's serves both directions.
+  const auto ones = must(stream.filled(4, Complex(1)));
+  auto bins = must(stream.zeros<Complex>(4));
+  must(plan.forward(ones, bins));
+  must(stream.synchronize());
+  must(plan.forward(ones, bins));
+  must(plan.close());
+  const Names calls = sim::calls_of([] { must(trim()); });
+  CHECK(std::ranges::find(calls, "cudaEventSynchronize") < std::ranges::find(calls, "cufftDestroy"));
+}
+
 TEST_CASE("a warm transform is cuFFT's call, a look at the device, and at most one pass on each side") {
   const Stream stream = new_stream();
   const auto plan = must(FftPlan<float>::create(stream, {64}));

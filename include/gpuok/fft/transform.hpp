@@ -48,9 +48,10 @@ struct Fft {
 
   /// A `disposable` input may be overwritten.
   Result<> between(const Layout& from, const Layout& to, bool disposable) const noexcept;
-  /// The same for two spans, with their sizes.
-  Result<> between(const Place& from, std::size_t from_size, const Place& to, std::size_t to_size,
-                   bool disposable) const noexcept;
+  /// A quicker way for two spans, with their sizes. Unless it gives 0, `after` must follow.
+  [[nodiscard]] int directly(const Place& from, std::size_t from_size, const Place& to,
+                             std::size_t to_size) const noexcept;
+  Result<> after(int status, const Layout& from, const Layout& to, bool disposable) const noexcept;
   Result<> in_place(const Layout& data) const noexcept;
 
   template <class From, class To>
@@ -60,7 +61,10 @@ struct Fft {
                                  Owner<typename Unwrap<std::remove_const_t<Given>>::type>;
     const auto transform = [&](const auto& in, const auto& out) {
       if constexpr (SpanOperand<From> && SpanOperand<To>) {
-        return between(in.place(), in.size(), out.place(), out.size(), handed_over);
+        const int status = directly(in.place(), in.size(), out.place(), out.size());
+        if (status == 0) [[likely]]
+          return Result<>();
+        return after(status, in.layout(), out.layout(), handed_over);
       } else {
         return between(in.layout(), out.layout(), handed_over);
       }
