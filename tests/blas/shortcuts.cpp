@@ -38,7 +38,7 @@ TEST_CASE_FIXTURE(Fixture, "a known shape is still checked for dead, overlapping
   must(stream.fill(pinned, 0));
   const DeviceSpan<float> from = must(x.slice(0, 2)), to = must(y.slice(0, 2));
   warm([&] { return blas.axpy(from, to); });
-  fails(blas.axpy(from, x.slice(1, 2)), overlap);
+  for (int repeat = 0; repeat < 2; ++repeat) fails(blas.axpy(from, x.slice(1, 2)), overlap);
   {
     const auto guard = must(pinned.read());
     fails(blas.axpy(from, pinned), borrowed);
