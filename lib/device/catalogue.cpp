@@ -49,6 +49,7 @@ Result<> discover(const Call& call) noexcept {
   GPUOK_TRY(load(call, "cuPointerGetAttributes", driver.describe_pointer));
   GPUOK_TRY(load(call, "cuEventRecord", driver.record_event));
   GPUOK_TRY(load(call, "cuStreamWaitEvent", driver.wait_for_event));
+  GPUOK_TRY(load(call, "cuLaunchKernel", driver.launch));
   GPUOK_TRY(load(call, "cuMemcpyAsync", driver.copy));
   GPUOK_TRY(load(call, "cuMemsetD8Async", driver.fill_8));
   GPUOK_TRY(load(call, "cuMemsetD16Async", driver.fill_16));

@@ -54,6 +54,7 @@ struct Driver {
   decltype(&cuPointerGetAttributes) describe_pointer;
   decltype(&cuEventRecord) record_event;
   decltype(&cuStreamWaitEvent) wait_for_event;
+  decltype(&cuLaunchKernel) launch;
   decltype(&cuMemcpyAsync) copy;
   decltype(&cuMemsetD8Async) fill_8;
   decltype(&cuMemsetD16Async) fill_16;

@@ -1,6 +1,7 @@
 #include "gpuok/runtime/launch.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 
 #include "core/size.hpp"
@@ -53,6 +54,7 @@ class Launcher {
     GPUOK_TRY(shape());
     if (options_.cooperative || options_.early_start || !is_one(options_.cluster)) [[unlikely]]
       return run_with_attributes(stream);
+    if (launch_.handle != nullptr) return outcome(run_by_handle(stream));
     return outcome(cudaLaunchKernel(launch_.kernel, narrow(blocks_), narrow(threads_), launch_.parameters,
                                     options_.shared_bytes, stream));
   }
@@ -78,6 +80,21 @@ class Launcher {
                  core::ceil_div(blocks_.z, threads_.z)};
     }
     return check_extents(call_, blocks_, limits.grid, "blocks");
+  }
+
+  /// Spares the runtime's search for the kernel. A handle serves every device.
+  cudaError_t run_by_handle(cudaStream_t stream) const noexcept {
+    const std::atomic_ref kept(*launch_.handle);
+    cudaKernel_t handle = kept.load(std::memory_order_acquire);
+    if (handle == nullptr) [[unlikely]] {
+      if (const cudaError_t status = cudaGetKernel(&handle, launch_.kernel); status != cudaSuccess) return status;
+      kept.store(handle, std::memory_order_release);
+    }
+    const dim3 blocks = narrow(blocks_);
+    const dim3 threads = narrow(threads_);
+    return static_cast<cudaError_t>(device::driver.launch(
+        reinterpret_cast<CUfunction>(handle), blocks.x, blocks.y, blocks.z, threads.x, threads.y, threads.z,
+        static_cast<unsigned>(options_.shared_bytes), stream, launch_.parameters, nullptr));
   }
 
   Result<> prepare_cluster() noexcept {

@@ -26,6 +26,10 @@ __global__ void test::transpose(AnyMatrix from, TwoColumns to) {
 
 void (*const test::each_add_index)(std::size_t, AddIndex, KernelSpan<Word>) = detail::each<AddIndex, KernelSpan<Word>>;
 
+Result<> test::add_indices(const Stream& stream, DeviceSpan<Word> words) {
+  return for_each(stream, words.size(), AddIndex{1}, words);
+}
+
 TEST_CASE("a variable in device code is a view, and is ordered where it is named") {
   const Stream a = new_stream();
   const Stream b = new_stream();
@@ -68,6 +72,16 @@ TEST_CASE("for_each visits each index once") {
   const Result<> negative = for_each(stream, -1, AddIndex{2}, words);
   fails(negative, ErrorKind::invalid_launch);
   CHECK(negative.error().where().line() == __LINE__ - 2);
+}
+
+TEST_CASE("one for_each serves every device, and a recording") {
+  for (int device = 0; device < device_count(); ++device) {
+    const Stream stream = new_stream(device);
+    auto words = must(stream.zeros<Word>(3));
+    must(add_indices(stream, words));
+    must(must(Graph::record(stream, [&] { return add_indices(stream, words); })).launch(stream));
+    CHECK(contents(stream, words) == Words{0, 2, 4});
+  }
 }
 
 TEST_CASE("a view becomes an mdspan of a type that can describe it") {

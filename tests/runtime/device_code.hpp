@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda/std/mdspan>
+#include <gpuok/runtime/stream.hpp>
 
 #include "support/kernels.hpp"
 
@@ -24,5 +25,7 @@ struct AddIndex {
 };
 /// The kernel behind `for_each` of that.
 extern void (*const each_add_index)(std::size_t, AddIndex, gpuok::KernelSpan<Word>);
+/// Adds to each word its index.
+gpuok::Result<> add_indices(const gpuok::Stream& stream, gpuok::DeviceSpan<Word> words);
 
 }  // namespace test

@@ -1,5 +1,5 @@
 runtime_sources = files('device_code.cu', 'launch.cpp', 'stream.cpp')
-runtime_sim_sources = files('twins.cu', 'variable_failures.cpp')
+runtime_sim_sources = files('twins.cu', 'device_code_failures.cpp')
 if vendor['nvrtc'].found()
   runtime_sources += files('compile.cpp', 'early_start.cpp')
   runtime_sim_sources += files('compile_failures.cpp')

@@ -25,6 +25,16 @@ struct CountAt {
   Where where;
 };
 
+/// Static, so that each file keeps the handle of its own copy of the kernel, and both go if a library is unloaded.
+template <class Function, class... P, class... A>
+static Result<> launch_each(const Stream& stream, void (*kernel)(std::size_t, Function, P...), CountAt count,
+                            const Function& function, A&... arguments) noexcept {
+  static cudaKernel_t handle = nullptr;
+  const Entry entry{.function = reinterpret_cast<const void*>(kernel), .handle = &handle};
+  return Signature<std::size_t, Function, P...>::launch(stream.ref(), entry, cover(count.count, {}, count.where),
+                                                        count.count, function, arguments...);
+}
+
 }  // namespace detail
 
 /// Calls `function(index, arguments...)` on the GPU for each index below `count`. The function is a `__device__` lambda
@@ -32,8 +42,8 @@ struct CountAt {
 /// operands count as read and the others as written.
 template <class Function, class... A>
 Result<> for_each(const Stream& stream, detail::CountAt count, const Function& function, A&&... arguments) noexcept {
-  return stream.launch(detail::each<Function, typename detail::Natural<ViewOf<A>>::type...>,
-                       cover(count.count, {}, count.where), count.count, function, arguments...);
+  return detail::launch_each(stream, detail::each<Function, typename detail::Natural<ViewOf<A>>::type...>, count,
+                             function, arguments...);
 }
 
 }  // namespace gpuok

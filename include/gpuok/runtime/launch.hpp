@@ -1,5 +1,7 @@
 #pragma once
 
+#include <driver_types.h>
+
 #include <tuple>
 
 #include "gpuok/runtime/arguments.hpp"
@@ -7,9 +9,18 @@
 
 namespace gpuok::detail {
 
+/// Where a kernel's code is.
+struct Entry {
+  const void* function;
+  const Lease* module = nullptr;  ///< The code's owner, if it has one.
+  /// A place for the driver's handle, through which a launch is quicker. It must not outlive the code.
+  cudaKernel_t* handle = nullptr;
+};
+
 /// A kernel with its types erased.
 struct Launch {
   const void* kernel;
+  cudaKernel_t* handle;
   const Grid& grid;
   void** parameters;
   const Binding& binding;
@@ -19,10 +30,8 @@ Result<> launch(const StreamRef& stream, const Launch& launch) noexcept;
 
 template <class... P>
 struct Signature {
-  /// `module`, unless null, owns the kernel's code.
   template <class... A>
-  static Result<> launch(const StreamRef& stream, const void* kernel, const Lease* module, const Grid& grid,
-                         A&... arguments) noexcept {
+  static Result<> launch(const StreamRef& stream, const Entry& entry, const Grid& grid, A&... arguments) noexcept {
     constexpr std::size_t given = (std::size_t{0} + ... + !std::same_as<ViewOf<A>, Touch>);
     static_assert(given == sizeof...(P), "the kernel takes another number of arguments");
     const auto run = [&](const auto&... views) -> Result<> {
@@ -31,10 +40,11 @@ struct Signature {
         Binding binding{operands.data()};
         std::tuple<P...> values = bind_all(binding, std::tie(views...), std::index_sequence_for<P...>());
         (add_touch(binding, views), ...);
-        if (module != nullptr) binding.operands[binding.count++] = {module->place(), 1, Mode::read, "the kernel"};
+        if (entry.module != nullptr)
+          binding.operands[binding.count++] = {entry.module->place(), 1, Mode::read, "the kernel"};
         auto parameters =
             std::apply([](auto&... value) { return std::array<void*, sizeof...(value) + 1>{&value...}; }, values);
-        return detail::launch(stream, {kernel, grid, parameters.data(), binding});
+        return detail::launch(stream, {entry.function, entry.handle, grid, parameters.data(), binding});
       }
       return {};
     };

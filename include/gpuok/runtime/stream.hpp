@@ -166,12 +166,12 @@ class Stream {
   /// integer that does not fit its parameter.
   template <class... P, class... A>
   Result<> launch(void (*kernel)(P...), const Grid& grid, A&&... arguments) const noexcept {
-    return detail::Signature<P...>::launch(ref_, reinterpret_cast<const void*>(kernel), nullptr, grid, arguments...);
+    return detail::Signature<P...>::launch(ref_, {reinterpret_cast<const void*>(kernel)}, grid, arguments...);
   }
   template <class... P, class... A>
   Result<> launch(const Kernel<P...>& kernel, const Grid& grid, A&&... arguments) const noexcept {
     const auto& [module, function] = kernel.compiled_;
-    return detail::Signature<P...>::launch(ref_, function, &module, grid, arguments...);
+    return detail::Signature<P...>::launch(ref_, {function, &module}, grid, arguments...);
   }
 
   /// Calls `function(cudaStream_t, operands...)` now, with each operand as a `KernelSpan` or `KernelMatrix`, and tracks

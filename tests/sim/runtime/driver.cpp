@@ -84,6 +84,16 @@ CUresult wait_for_event(CUstream stream, CUevent event, unsigned flags) {
   return driver_work("cuStreamWaitEvent", [&] { return cudaStreamWaitEvent(stream, event, flags); });
 }
 
+CUresult launch(CUfunction kernel, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z, unsigned threads_x,
+                unsigned threads_y, unsigned threads_z, unsigned shared, CUstream stream, void** arguments,
+                void** extra) {
+  return driver_work("cuLaunchKernel", [&] {
+    require(extra == nullptr, cudaErrorNotSupported);
+    return cudaLaunchKernel(kernel, {blocks_x, blocks_y, blocks_z}, {threads_x, threads_y, threads_z}, arguments,
+                            shared, stream);
+  });
+}
+
 CUresult copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
   return driver_work("cuMemcpyAsync", [&] {
     return cudaMemcpyAsync(detail::handle_of<void*>(to), detail::handle_of<void*>(from), bytes, cudaMemcpyDefault,
@@ -122,6 +132,7 @@ void* driver_function(std::string_view name) {
   if (name == "cuPointerGetAttributes") return erased<decltype(cuPointerGetAttributes)>(describe_pointer);
   if (name == "cuEventRecord") return erased<decltype(cuEventRecord)>(record_event);
   if (name == "cuStreamWaitEvent") return erased<decltype(cuStreamWaitEvent)>(wait_for_event);
+  if (name == "cuLaunchKernel") return erased<decltype(cuLaunchKernel)>(launch);
   if (name == "cuMemcpyAsync") return erased<decltype(cuMemcpyAsync)>(copy);
   if (name == "cuMemsetD8Async") return erased<decltype(cuMemsetD8Async)>(fill_1d<std::uint8_t>);
   if (name == "cuMemsetD16Async") return erased<decltype(cuMemsetD16Async)>(fill_1d<std::uint16_t>);

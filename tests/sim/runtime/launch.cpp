@@ -83,6 +83,13 @@ cudaError_t cudaLaunchKernel(const void* func, dim3 grid, dim3 block, void** arg
   return runtime_call(__func__, Kind::work, [&] { launch(func, grid, block, args, shared, stream); });
 }
 
+cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* function) {
+  return runtime_call(__func__, Kind::work, [&] {
+    kernel_of(function);
+    *kernel = static_cast<cudaKernel_t>(const_cast<void*>(function));
+  });
+}
+
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* func, void** args) {
   return runtime_call(__func__, Kind::work, [&] {
     const dim3 grid = config->gridDim;
