@@ -44,7 +44,9 @@ struct Plan {
     if (bytes <= least) return {least, 1};
     // A download is quicker in halves of a chunk, unless two threads would then fault on the same new huge page.
     const std::size_t most = bytes >= 32 * mib && direction != Direction::download ? Stage::chunk_bytes : mib;
-    const std::size_t piece = std::clamp(std::bit_floor(bytes / 4), least, most);
+    // Two pieces are halves, since a short second one would cost a copy and share no work.
+    const std::size_t piece =
+        bytes < 2 * least ? core::round_up(bytes / 2 + 1, 4 * kib) : std::clamp(std::bit_floor(bytes / 4), least, most);
     const std::size_t threads = std::min(
         {core::ceil_div(bytes, piece), worker_limit() + 1, is_upload(direction) && bytes < 64 * mib ? 6 : SIZE_MAX});
     return {piece, threads, bytes > (is_upload(direction) ? 2 * threads * piece : 8 * mib)};
@@ -121,10 +123,11 @@ class Transfer {
 
   /// The GPU reads quickest from the host's shared cache, then from memory, and slowest from a core's own cache. A
   /// piece has time to leave that only while it queues for a full bus, in the middle of a long upload by many threads.
+  /// The shortest uploads are read by the driver, on this core.
   [[nodiscard]] bool gathers_past_cache(const Piece& piece) const noexcept {
     const std::size_t start = piece.line * plane_.width + piece.offset;
     const bool queues = plan_.threads >= 8 && std::min(start, plane_.bytes() - start) > 24 * mib;
-    return plane_.bytes() >= 128 * kib && !queues;
+    return plane_.bytes() >= 32 * kib && !queues;
   }
 
   /// Starts a piece on its way. For a download, `finish` must follow.

@@ -86,8 +86,8 @@ void blocks(const Stream& stream) {
 }
 
 const Group group("transfers", [](const Stream& stream) {
-  for (const std::size_t bytes :
-       {4UL, 3000UL, 64UL << 10U, 200'004UL, 700'004UL, 3'000'004UL, 16 * mib, 128 * mib, 500'000'004UL})
+  for (const std::size_t bytes : {4UL, 3000UL, 64UL << 10U, 120'004UL, 200'004UL, 270'004UL, 700'004UL, 3'000'004UL,
+                                  16 * mib, 128 * mib, 500'000'004UL})
     both_ways(stream, bytes);
   into_new_memory(stream, 1'000'004, 1);
   into_new_memory(stream, 256 * mib, 0.1);
