@@ -87,8 +87,7 @@ bool Shortcut::follow(const Arguments& arguments, const Trail& trail, const Vend
   }
   call_.function = call.function;
   factors_ = {word_of[static_cast<std::size_t>(Source::alpha)], word_of[static_cast<std::size_t>(Source::beta)]};
-  fixed_ = trail.bits == UINTPTR_MAX;
-  disjoint_ = false;
+  disjoint_ = trail.bits == UINTPTR_MAX;
 
   // The arguments' accesses come last, once the list has stopped moving.
   const std::size_t count = arguments.size();
@@ -129,7 +128,6 @@ bool Shortcut::aim(const Signature& signature, const Given& given, std::uint64_t
   *factors_[0] = reinterpret_cast<std::uintptr_t>(given.alpha);
   *factors_[1] = reinterpret_cast<std::uintptr_t>(given.beta);
   std::uint64_t difference = 0;
-  std::uintptr_t moved = 0;
   const std::uint64_t* shape = shapes_.data();
   const void* const* view = given.views.data();
   for (const Target& target : std::span(targets_.data(), count_)) {
@@ -138,19 +136,10 @@ bool Shortcut::aim(const Signature& signature, const Given& given, std::uint64_t
     difference |= (address ^ target.address) & target.mask;
     for (std::size_t word = 0; word < target.shape_words; ++word) difference |= shape[word] ^ shape_word(place, word);
     shape += target.shape_words;
-    moved |= address ^ reinterpret_cast<std::uintptr_t>(target.place->address);
     *target.place = place;
     *target.word = address;
   }
-  disjoint_ = disjoint_ && moved == 0;
   return difference == 0;
-}
-
-bool Shortcut::enter(engine::Timeline& stream) noexcept {
-  if (!engine::enter(stream, accesses_, disjoint_ || fixed_)) [[unlikely]]
-    return false;
-  disjoint_ = true;
-  return true;
 }
 
 Shortcut* Shortcuts::find(std::uint64_t hash, Where where) noexcept {
@@ -196,7 +185,7 @@ void Shortcuts::clear() noexcept {
   if (shortcut == nullptr || !shortcut->aim(signature, given, choices)) [[unlikely]]
     shortcut = search(context.shortcuts, {signature, given, count, choices}, given, call.where);
   if (shortcut != nullptr) state->entered = shortcut->operands();
-  if (shortcut == nullptr || !shortcut->enter(*state->stream.get())) [[unlikely]] {
+  if (shortcut == nullptr || !engine::enter(*state->stream.get(), state->entered, shortcut->disjoint())) [[unlikely]] {
     state->lock.unlock();
     return nullptr;
   }

@@ -14,7 +14,6 @@
 #include "blas/call.hpp"
 #include "core/hash.hpp"
 #include "core/list.hpp"
-#include "engine/timeline.hpp"
 #include "gpuok/blas/handle.hpp"
 
 namespace gpuok::detail::blas {
@@ -84,8 +83,8 @@ class Shortcut {
   bool aim(const Signature& signature, const Given& given, std::uint64_t choices) noexcept;
 
   [[nodiscard]] std::span<const Access> operands() const noexcept { return accesses_; }
-  /// Goes through the door by the short way, if the operands allow it.
-  [[nodiscard]] bool enter(engine::Timeline& stream) noexcept;
+  /// Whether the operands are known not to overlap, because their addresses cannot differ from those checked.
+  [[nodiscard]] bool disjoint() const noexcept { return disjoint_; }
   [[nodiscard]] const Packed& call() const noexcept { return call_; }
 
   std::optional<Settings> settings;  ///< cuBLASLt has none.
@@ -104,8 +103,7 @@ class Shortcut {
   std::uint64_t code_ = 0;
   std::uint64_t choices_ = 0;
   std::size_t count_ = 0;
-  bool fixed_ = false;     // The addresses cannot differ from those that the routine has checked.
-  bool disjoint_ = false;  // The present addresses have been checked for overlap.
+  bool disjoint_ = false;
   // What has no place in the call is written to these two.
   Place no_place_;
   std::uintptr_t no_word_ = 0;
