@@ -100,14 +100,6 @@ void Ledger::make_room(Use& use) noexcept {
     use.absorb(uses_.take(static_cast<std::size_t>(oldest - uses_.begin())));
 }
 
-void Ledger::prolong(const Timeline& stream, std::uint64_t count) noexcept {
-  for (Use& use : uses_) {
-    if (use.stream != &stream || use.count >= count) continue;
-    use.count = count;
-    use.followed = false;
-  }
-}
-
 bool Ledger::only_on(const Timeline* stream) const noexcept {
   return std::ranges::all_of(uses_, [stream](const Use& use) { return use.stream == stream || use.finished(); });
 }

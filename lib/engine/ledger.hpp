@@ -75,11 +75,14 @@ class Ledger {
     note(stream, count, access);
   }
 
-  /// `note_settled` for a repeat of the latest use, as every use of a handle is.
-  void repeat_last(std::uint64_t count) noexcept { uses_.back().count = count; }
-
   /// Makes the stream's uses last until that count, for repeats of them that were not noted.
-  void prolong(const Timeline& stream, std::uint64_t count) noexcept;
+  void prolong(const Timeline& stream, std::uint64_t count) noexcept {
+    for (Use& use : uses_) {
+      if (use.stream != &stream || use.count >= count) continue;
+      use.count = count;
+      use.followed = false;
+    }
+  }
 
   /// Whether all unfinished uses, if any, are on that stream.
   [[nodiscard]] bool only_on(const Timeline* stream) const noexcept;

@@ -51,7 +51,7 @@ class Direct {
       return declined;
     }
     const cufftResult status = plan_->execute(plan_->handle, input.place.address, output.place.address, sign_);
-    ledger_->repeat_last(engine::leave(stream, operands_, status == CUFFT_SUCCESS ? &call : nullptr));
+    ledger_->prolong(stream, engine::leave(stream, operands_, status == CUFFT_SUCCESS ? &call : nullptr));
     ledger_->lock.unlock();
     return status;
   }
