@@ -14,7 +14,7 @@ foreach part, files : sources
         part == 'runtime' ? 'gpuok' : 'gpuok-' + part,
         files,
         include_directories: gpuok_private,
-        cpp_args: ['-fno-exceptions', '-Wconversion', '-Wno-sign-conversion', '-Wshadow', '-fno-semantic-interposition'],
+        cpp_args: ['-fno-exceptions', '-Wconversion', '-Wno-sign-conversion', '-Wshadow', '-fno-semantic-interposition', '-fno-plt'],
         cpp_pch: part in ['runtime', 'blas'] ? 'pch' / part + '.hpp' : [],  # The others have too few files.
         dependencies: [gpuok_headers, system, vendor[part]],
         link_with: part == 'runtime' ? [] : gpuok_libraries['runtime'],

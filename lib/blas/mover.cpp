@@ -92,7 +92,7 @@ Result<> launch_mover(const Call& call, cudaKernel_t mover, const void* moves, s
   const dim3 blocks(static_cast<unsigned>(count),
                     static_cast<unsigned>(std::clamp<std::size_t>(enough_blocks / count, 1, 32)));
   std::array<void*, 2> parameters{static_cast<void*>(&moves), &direction};
-  return device::check(call, cudaLaunchKernel(mover, blocks, threads, parameters.data(), 0, stream));
+  return device::check(call, device::launch(mover, blocks, threads, parameters.data(), stream));
 }
 
 }  // namespace gpuok::detail::blas

@@ -19,7 +19,9 @@ class List {
   constexpr List() noexcept = default;
   List(const List&) = delete;
   List& operator=(const List&) = delete;
-  ~List() { ::operator delete(heap_); }
+  ~List() {
+    if (heap_ != nullptr) ::operator delete(heap_);  // Spares most a call into a cold library.
+  }
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }

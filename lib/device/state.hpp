@@ -64,6 +64,14 @@ struct Driver {
 };
 extern constinit Driver driver;
 
+/// Launches by a kernel's handle, which spares the runtime's search. The device must be current.
+inline cudaError_t launch(cudaKernel_t kernel, dim3 blocks, dim3 threads, void** parameters, cudaStream_t stream,
+                          std::size_t shared_bytes = 0) noexcept {
+  return static_cast<cudaError_t>(driver.launch(reinterpret_cast<CUfunction>(kernel), blocks.x, blocks.y, blocks.z,
+                                                threads.x, threads.y, threads.z, static_cast<unsigned>(shared_bytes),
+                                                stream, parameters, nullptr));
+}
+
 /// Finds a function of the driver's by name.
 Result<void*> driver_function(const Call& call, const char* name) noexcept;
 

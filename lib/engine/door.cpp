@@ -135,8 +135,6 @@ Result<> as_one_operation(const Call& call, const Access& operand, detail::Funct
   return result;
 }
 
-bool turn_away(std::span<const Access> locked) noexcept { return unlock(locked), false; }
-
 void recover(Operation operation, Work work, Result<>& result) noexcept {
   if (operation.rules.once || result.error().kind() != ErrorKind::out_of_memory) return;
   operation.rules.once = true;

@@ -31,12 +31,16 @@ bool Ledger::come_home() noexcept {
   return true;
 }
 
+std::span<Ledger::Use> Ledger::near(const Use& next) noexcept {
+  const auto is_below = [&next](const Use& use) { return use.reach <= next.begin; };
+  return {std::ranges::partition_point(uses_, is_below), uses_.end()};
+}
+
 Result<> Ledger::order_across(const Call& call, Timeline& stream, const Access& access) noexcept {
   if (&stream != home) travelled.store(true, std::memory_order_relaxed);
   const Use next = use_of(&stream, 0, access);
   // Newest first, so that one wait covers a stream's older uses too.
-  for (std::size_t i = uses_.size(); i-- > 0;) {
-    const Use& use = uses_[i];
+  for (const Use& use : std::views::reverse(near(next))) {
     if (!use.conflicts(next) || use.stream == &stream || use.finished()) continue;
     GPUOK_LET(waited, stream.follow(call, *use.stream, use.count));
     // Memory that has crossed will cross again, and by then a late event would take in unrelated work.
@@ -59,11 +63,20 @@ Result<> Ledger::order_across(const Call& call, Timeline& stream, const Access& 
   return false;
 }
 
-void Ledger::add(Use next) noexcept {
+[[gnu::hot, gnu::noinline]] void Ledger::note_older(Timeline& stream, std::uint64_t count, std::uintptr_t begin,
+                                                    std::uintptr_t end, bool write) noexcept {
+  const Use next{&stream, count, begin, end, write, false};
+  for (Use& use : std::views::reverse(uses_)) {
+    if (use.is_like(next) && use.stream == &stream) return use.renew(count);
+  }
+  add(next);
+}
+
+[[gnu::noinline]] void Ledger::add(Use next) noexcept {
   // Uses tend to finish in turn, so a long list is searched for finished ones only once its first is.
   const bool tidy = uses_.size() <= 4 || uses_.size() >= std::min(uses_.capacity(), exact_uses) || uses_[0].finished();
   Use* const first = uses_.data();
-  Use* kept = tidy ? first : std::ranges::find_if(uses_, [&next](const Use& use) { return use.meets(next); });
+  Use* kept = tidy ? first : near(next).data();
   for (Use& use : std::span(kept, uses_.end())) {
     // Whoever conflicts with a covered use also conflicts with the new one, which is ordered after it.
     const bool covered = next.begin <= use.begin && use.end <= next.end;
@@ -75,6 +88,7 @@ void Ledger::add(Use next) noexcept {
   uses_.truncate(static_cast<std::size_t>(kept - first));
   if (uses_.size() >= exact_uses || !uses_.reserve(uses_.size() + 1)) [[unlikely]]
     make_room(next);
+  next.reach = uses_.empty() ? next.end : std::max(uses_.back().reach, next.end);
   uses_.push_reserved(next);
 }
 
@@ -96,6 +110,7 @@ void Ledger::make_room(Use& use) noexcept {
     }
   }
   uses_.truncate(static_cast<std::size_t>(kept - uses_.begin()));
+  for (Use& later : std::span(oldest, kept)) later.reach = std::max(later.reach, oldest->end);
   if (merged == 0 && !uses_.reserve(uses_.size() + 1))
     use.absorb(uses_.take(static_cast<std::size_t>(oldest - uses_.begin())));
 }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <span>
 
 #include "core/list.hpp"
 #include "core/lock.hpp"
@@ -66,21 +67,17 @@ class Ledger {
   /// The same for memory that is `settled_on` the stream, which needs no `order`.
   void note_settled(Timeline& stream, std::uint64_t count, const Access& access) noexcept {
     const Use next = use_of(&stream, count, access);
-    for (Use* use = uses_.end(); use != uses_.begin();) {
-      if (!(--use)->repeated_by(next)) continue;
-      use->count = count;
-      use->followed = false;
-      return;
-    }
-    note(stream, count, access);
+    if (!uses_.back().is_like(next)) [[unlikely]]
+      return note_older(stream, count, next.begin, next.end, next.write);
+    renew_last(count);
   }
+  /// The same for a repeat of the last use, as each use of a handle is. Settled memory has one, on that stream.
+  void renew_last(std::uint64_t count) noexcept { uses_.back().renew(count); }
 
   /// Makes the stream's uses last until that count, for repeats of them that were not noted.
   void prolong(const Timeline& stream, std::uint64_t count) noexcept {
     for (Use& use : uses_) {
-      if (use.stream != &stream || use.count >= count) continue;
-      use.count = count;
-      use.followed = false;
+      if (use.stream == &stream && use.count < count) use.renew(count);
     }
   }
 
@@ -112,13 +109,18 @@ class Ledger {
     std::uintptr_t begin;
     std::uintptr_t end;
     bool write;
-    bool followed;  // A later use on another stream is ordered after this one.
+    bool followed;             // A later use on another stream is ordered after this one.
+    std::uintptr_t reach = 0;  // Neither this use nor any before it in the list ends past here.
 
     [[nodiscard]] bool finished() const noexcept { return stream->finished(count); }
     [[nodiscard]] bool meets(const Use& other) const noexcept { return begin < other.end && other.begin < end; }
     [[nodiscard]] bool conflicts(const Use& other) const noexcept { return meets(other) && (write || other.write); }
-    [[nodiscard]] bool repeated_by(const Use& next) const noexcept {
-      return begin == next.begin && end == next.end && write == next.write && stream == next.stream;
+    [[nodiscard]] bool is_like(const Use& other) const noexcept {
+      return ((begin ^ other.begin) | (end ^ other.end) | std::uintptr_t{write != other.write}) == 0;
+    }
+    void renew(std::uint64_t later) noexcept {
+      count = later;
+      followed = false;
     }
     void absorb(const Use& older) noexcept;
   };
@@ -129,7 +131,12 @@ class Ledger {
     const auto begin = reinterpret_cast<std::uintptr_t>(access.place.address);
     return {stream, count, begin, begin + access.bytes, access.mode != Mode::read, false};
   }
+  /// The end of the list, from the first use that may meet `next`. It is short for slices that are used in rising
+  /// order.
+  std::span<Use> near(const Use& next) noexcept;
   void add(Use next) noexcept;
+  /// `note_settled` for anything but a repeat of the last use. Its arguments fit in registers.
+  void note_older(Timeline& stream, std::uint64_t count, std::uintptr_t begin, std::uintptr_t end, bool write) noexcept;
   Result<> order_across(const Call& call, Timeline& stream, const Access& access) noexcept;
   void make_room(Use& use) noexcept;
   /// `last_conflict` for all of the memory. Takes the lock.

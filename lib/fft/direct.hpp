@@ -1,5 +1,7 @@
 #pragma once
 
+// The short way for a transform that is one call to cuFFT, with no pass and no work area.
+
 #include <cufft.h>
 
 #include <array>
@@ -10,60 +12,32 @@
 
 namespace gpuok::fourier {
 
-/// A transform between two aligned spans that is one call to cuFFT, with no pass and no work area.
-class Direct {
- public:
-  struct Side {
-    std::size_t size;
-    std::size_t element;
-  };
+/// Gives cuFFT's status, or `engine::declined` if anything needs a closer look. The operands suit the plan. For a
+/// transform in place both are the same, and written.
+[[gnu::always_inline]] inline int run_directly(const Call& call, engine::Timeline& stream, const Lease& lease,
+                                               const detail::Access& input, const detail::Access& output,
+                                               int sign) noexcept {
+  const bool in_place = engine::written(input);
+  if (engine::meet(input, output) && !in_place) [[unlikely]]
+    return engine::declined;
+  const Plan& plan = Plan::of(lease);
+  const int status = engine::run_with_handle(
+      call, stream, lease.place().slot->ledger, std::array{input, output},
+      [&] { return plan.stream == stream.native(); },
+      [&] { return plan.execute(plan.handle, input.place.address, output.place.address, sign); });
+  // The full way can make room, but might find the input of a transform in place changed.
+  return status == CUFFT_ALLOC_FAILED && !in_place ? engine::declined : status;
+}
 
-  /// Suits no call.
-  Direct() noexcept = default;
-  Direct(const Lease& plan, Side from, Side to, int sign) noexcept
-      : ledger_(&plan.place().slot->ledger),
-        plan_(&Plan::of(plan)),
-        from_size_(from.size),
-        to_size_(to.size),
-        misalignment_(to.element - 1),
-        sign_(sign),
-        operands_{
-            {{{}, from.size * from.element, detail::Mode::read}, {{}, to.size * to.element, detail::Mode::write}}} {}
-
-  /// What `run` gives if it has done nothing. It is no status of cuFFT's.
-  static constexpr int declined = -1;
-
-  /// Takes the short way through the door and gives cuFFT's status, unless anything needs a closer look.
-  int run(const Call& call, engine::Timeline& stream, const detail::Place& from, std::size_t from_size,
-          const detail::Place& to, std::size_t to_size) noexcept {
-    const auto addresses =
-        reinterpret_cast<std::uintptr_t>(from.address) | reinterpret_cast<std::uintptr_t>(to.address);
-    if (plan_ == nullptr || from_size != from_size_ || to_size != to_size_ || (addresses & misalignment_) != 0 ||
-        !ledger_->lock.try_lock()) [[unlikely]] {
-      return declined;
-    }
-    auto& [input, output] = operands_;
-    input.place = from;
-    output.place = to;
-    if (!ledger_->settled_on(&stream) || plan_->stream != stream.native() || engine::meet(input, output) ||
-        !engine::enter(stream, operands_, true)) [[unlikely]] {
-      ledger_->lock.unlock();
-      return declined;
-    }
-    const cufftResult status = plan_->execute(plan_->handle, input.place.address, output.place.address, sign_);
-    ledger_->prolong(stream, engine::leave(stream, operands_, status == CUFFT_SUCCESS ? &call : nullptr));
-    ledger_->lock.unlock();
-    return status;
-  }
-
- private:
-  engine::Ledger* ledger_ = nullptr;  // The plan's. Its lock also guards `operands_`.
-  const Plan* plan_ = nullptr;
-  std::size_t from_size_ = 0;
-  std::size_t to_size_ = 0;
-  std::uintptr_t misalignment_ = 0;  // The bits that must be clear in both addresses.
-  int sign_ = 0;
-  std::array<detail::Access, 2> operands_{};
+/// Such a transform between packed operands, which need no more than their sizes compared.
+struct PackedTransform {
+  const Lease* plan = nullptr;  ///< Null if there is none.
+  std::size_t from_size = 0;
+  std::size_t to_size = 0;
+  std::size_t from_bytes = 0;
+  std::size_t to_bytes = 0;
+  std::uintptr_t misalignment = 0;  ///< The bits that must be clear in both addresses.
+  int sign = 0;
 };
 
 }  // namespace gpuok::fourier

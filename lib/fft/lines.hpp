@@ -39,6 +39,8 @@ struct Lines {
   }
   [[nodiscard]] bool packed() const noexcept { return step == element && pitch == width * element; }
   [[nodiscard]] std::size_t packed_bytes() const noexcept { return count * width * element; }
+  /// From the first byte to the last, if there is a line.
+  [[nodiscard]] std::size_t extent() const noexcept { return (count - 1) * pitch + (width - 1) * step + element; }
   [[nodiscard]] bool aligned_to(std::size_t bytes) const noexcept {
     return (reinterpret_cast<std::uintptr_t>(address) & (bytes - 1)) == 0;
   }

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/size.hpp"
+#include "device/state.hpp"
 #include "device/status.hpp"
 
 namespace gpuok::fourier {
@@ -68,7 +69,7 @@ Result<> Pass::launch(const Call& call, Loaded& pass, cudaStream_t stream) noexc
   const dim3 grid(static_cast<unsigned>(columns), static_cast<unsigned>(rows));
   const dim3 block(static_cast<unsigned>(across), static_cast<unsigned>(down));
   void* parameter = &move;
-  return device::check(call, cudaLaunchKernel(pass.kernel, grid, block, &parameter, 0, stream));
+  return device::check(call, device::launch(pass.kernel, grid, block, &parameter, stream));
 }
 
 }  // namespace gpuok::fourier

@@ -31,7 +31,7 @@ cudaDataType data_type(FftPrecision precision, bool real) noexcept {
 }
 
 template <auto Function, class From, class To>
-cufftResult execute_as(cufftHandle plan, void* from, void* to, [[maybe_unused]] int sign) noexcept {
+[[gnu::hot]] cufftResult execute_as(cufftHandle plan, void* from, void* to, [[maybe_unused]] int sign) noexcept {
   if constexpr (std::same_as<From, To>) {
     return Function(plan, static_cast<From*>(from), static_cast<To*>(to), sign);
   } else {
@@ -155,13 +155,6 @@ Result<> Plan::rebind(const Call& call, cudaStream_t new_stream, void* new_work)
   return {};
 }
 
-const Lease* KeptPlans::find(const Variant& variant) const noexcept {
-  for (const Entry& entry : std::span(entries_).first(count_.load(std::memory_order_acquire))) {
-    if (entry.variant == variant) return &entry.lease;
-  }
-  return nullptr;
-}
-
 const Lease* KeptPlans::keep(const Variant& variant, Lease& lease) noexcept {
   const core::Locked locked(lock_);
   if (const Lease* const known = find(variant)) return known;
@@ -185,15 +178,19 @@ Result<> prepare(const Fft& transform) noexcept {
   const Variant variant = Variant::packed(transform);
   Lease spare;
   GPUOK_LET(lease, obtain_plan(transform, variant, spare));
-  if (Plan::of(*lease).work_bytes != 0 || variant.to_real || scale_of(problem, transform.direction) != 1 ||
-      is_16_bit(problem.type.precision)) {
-    return {};
-  }
-  transform.kept->direct[static_cast<std::size_t>(transform.direction)] = {
-      *lease,
-      {problem.lines * variant.from.pitch, sample_bytes(problem)},
-      {problem.lines * variant.to.pitch, complex_bytes(problem)},
-      sign_of(transform.direction)};
+  if (variant.to_real || scale_of(problem, transform.direction) != 1) return {};
+  const auto direction = static_cast<std::size_t>(transform.direction);
+  transform.kept->needs_no_pass[direction] = true;
+  if (Plan::of(*lease).work_bytes != 0) return {};
+  const std::size_t from = problem.lines * variant.from.pitch;
+  const std::size_t to = problem.lines * variant.to.pitch;
+  transform.kept->packed[direction] = {lease,
+                                       from,
+                                       to,
+                                       from * sample_bytes(problem),
+                                       to * complex_bytes(problem),
+                                       complex_bytes(problem) - 1,
+                                       sign_of(transform.direction)};
   return {};
 }
 

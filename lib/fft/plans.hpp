@@ -41,12 +41,19 @@ struct Variant {
 /// The plans of one `FftPlan`, so that its calls take no lock to find them.
 class KeptPlans {
  public:
-  [[nodiscard]] const Lease* find(const Variant& variant) const noexcept;
+  [[nodiscard]] const Lease* find(const Variant& variant) const noexcept {
+    for (std::size_t i = count_.load(std::memory_order_acquire); i-- > 0;) {
+      if (entries_[i].variant == variant) [[likely]]
+        return &entries_[i].lease;
+    }
+    return nullptr;
+  }
   /// Takes the lease if it has room and needs it. Returns the one to use.
   const Lease* keep(const Variant& variant, Lease& lease) noexcept;
 
   /// By direction. They are set before the `FftPlan` is returned.
-  std::array<Direct, 2> direct;
+  std::array<PackedTransform, 2> packed;
+  std::array<bool, 2> needs_no_pass{};
 
  private:
   static constexpr std::size_t for_transforms = 8;

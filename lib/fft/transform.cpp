@@ -65,8 +65,8 @@ class Operands {
   std::size_t borrowed_ = 0;
 };
 
-Result<> execute(const Fft& transform, const Lines& from, const Lines& to, Operands& operands,
-                 bool may_overwrite) noexcept {
+[[gnu::noinline, gnu::flatten]] Result<> execute(const Fft& transform, const Lines& from, const Lines& to,
+                                                 Operands& operands, bool may_overwrite) noexcept {
   const Call& call = transform.call;
   if (transform.problem.batch == 0) return engine::submit_nothing({call, transform.stream, operands.all()});
   Route route(transform, from, to, may_overwrite);
@@ -95,10 +95,27 @@ Result<> execute(const Fft& transform, const Lines& from, const Lines& to, Opera
   });
 }
 
+/// The short way for lines with any strides, once their plan is kept.
+int run_strided(const Fft& transform, const Lines& from, const Lines& to, const Access& input,
+                const Access& output) noexcept {
+  const auto& [call, stream, problem, direction, kept] = transform;
+  // Lines that have the strides of a plan suit it, if they are aligned.
+  const std::size_t pair = to.element;
+  const auto offsets =
+      reinterpret_cast<std::uintptr_t>(from.address) | reinterpret_cast<std::uintptr_t>(to.address) | to.pitch;
+  if (kept == nullptr || !kept->needs_no_pass[static_cast<std::size_t>(direction)] || (offsets & (pair - 1)) != 0)
+      [[unlikely]]
+    return engine::declined;
+  const Lease* const plan = kept->find(fourier::Variant::of(from, to));
+  if (plan == nullptr || fourier::Plan::of(*plan).work_bytes != 0) [[unlikely]]
+    return engine::declined;
+  return fourier::run_directly(call, *stream.get(), *plan, input, output, fourier::sign_of(direction));
+}
+
 }  // namespace
 
-[[gnu::noinline, gnu::flatten]] Result<> Fft::between(const Layout& from, const Layout& to,
-                                                      bool disposable) const noexcept {
+[[gnu::noinline, gnu::flatten, gnu::hot]] Result<> Fft::between(const Layout& from, const Layout& to,
+                                                                bool disposable) const noexcept {
   if (stream.get() == nullptr) [[unlikely]]
     return call.moved_from("the plan or its stream");
   const bool forward = direction == FftDirection::forward;
@@ -108,10 +125,15 @@ Result<> execute(const Fft& transform, const Lines& from, const Lines& to, Opera
   GPUOK_LET(input, Lines::of(call, problem, from, forward ? signal_width : spectrum_width, input_name));
   GPUOK_LET(output, Lines::of(call, problem, to, forward ? spectrum_width : signal_width, output_name));
 
-  Operands operands;
-  operands.add(to.access(Mode::write, output_name));
   // A dead view may have the address of a live one.
   const bool same = input == output && from.place.slot == to.place.slot && from.place.generation == to.place.generation;
+  const int status = run_strided(*this, input, output, {from.place, input.extent(), same ? Mode::write : Mode::read},
+                                 {to.place, output.extent(), Mode::write});
+  if (status != engine::declined) [[likely]]
+    return fourier::check(call, static_cast<cufftResult>(status));
+
+  Operands operands;
+  operands.add(to.access(Mode::write, output_name));
   // A graph's next replay needs its input again.
   const bool spends_input = disposable && !device::activity.recording &&
                             ((problem.type.real && !forward) || fourier::is_16_bit(problem.type.precision));
@@ -122,30 +144,44 @@ Result<> execute(const Fft& transform, const Lines& from, const Lines& to, Opera
 [[gnu::flatten, gnu::hot]] int Fft::directly(const Place& from, std::size_t from_size, const Place& to,
                                              std::size_t to_size) const noexcept {
   if (kept == nullptr) [[unlikely]]
-    return fourier::Direct::declined;
-  return kept->direct[static_cast<std::size_t>(direction)].run(call, *stream.get(), from, from_size, to, to_size);
+    return engine::declined;
+  const fourier::PackedTransform& packed = kept->packed[static_cast<std::size_t>(direction)];
+  const auto addresses = reinterpret_cast<std::uintptr_t>(from.address) | reinterpret_cast<std::uintptr_t>(to.address);
+  if (packed.plan == nullptr || from_size != packed.from_size || to_size != packed.to_size ||
+      (addresses & packed.misalignment) != 0) [[unlikely]] {
+    return engine::declined;
+  }
+  // A packed real signal never has as many bytes as its spectrum.
+  const bool same = from.address == to.address && from.slot == to.slot && packed.from_bytes == packed.to_bytes;
+  return fourier::run_directly(call, *stream.get(), *packed.plan,
+                               {from, packed.from_bytes, same ? Mode::write : Mode::read},
+                               {to, packed.to_bytes, Mode::write}, packed.sign);
 }
 
 Result<> Fft::after(int status, const Layout& from, const Layout& to, bool disposable) const noexcept {
-  // The full way can make room.
-  if (status == fourier::Direct::declined || status == CUFFT_ALLOC_FAILED) return between(from, to, disposable);
+  if (status == engine::declined) return between(from, to, disposable);
   return fourier::check(call, static_cast<cufftResult>(status));
 }
 
-Result<> Fft::in_place(const Layout& data) const noexcept {
-  if (!problem.type.real || stream.get() == nullptr) return between(data, data, false);
+[[gnu::flatten, gnu::hot]] Result<> Fft::real_in_place(const Layout& data) const noexcept {
+  if (stream.get() == nullptr) return call.moved_from("the plan or its stream");
   constexpr const char* name = "the padded signal";
   GPUOK_LET(signal, Lines::of(call, problem, data, problem.padded_width(), name));
   if (signal.step != signal.element) {
     return call.fail(ErrorKind::unsupported, "a real transform in place needs adjacent elements, not ones %zu apart",
                      data.col_stride);
   }
+  const Access padded{data.place, signal.extent(), Mode::write};
   signal.width = problem.signal_width();
   const std::size_t pair = 2 * signal.element;
   const Lines spectrum{signal.address, pair, signal.count, problem.spectrum_width(), signal.pitch, pair};
+  const bool forward = direction == FftDirection::forward;
+  const int status = forward ? run_strided(*this, signal, spectrum, padded, padded) : engine::declined;
+  if (status != engine::declined) [[likely]]
+    return fourier::check(call, static_cast<cufftResult>(status));
+
   Operands operands;
   operands.add(data.access(Mode::write, name));
-  const bool forward = direction == FftDirection::forward;
   return execute(*this, forward ? signal : spectrum, forward ? spectrum : signal, operands, true);
 }
 

@@ -81,8 +81,8 @@ Result<> fill_with_words(const engine::Operation& operation, const Plane& to,
     const auto dim = [](std::size_t x, std::size_t y) {
       return dim3(static_cast<unsigned>(x), static_cast<unsigned>(y));
     };
-    return device::check(call, cudaLaunchKernel(kernel, dim(columns, rows), dim(across, threads / across),
-                                                parameters.data(), 0, native));
+    return device::check(
+        call, device::launch(kernel, dim(columns, rows), dim(across, threads / across), parameters.data(), native));
   });
 }
 

@@ -45,31 +45,28 @@ Result<> check_points(const Call& call, const Layout& output, std::size_t dimens
                    output.rows, output.cols, output.by_rows() ? "row" : "column", dimensions);
 }
 
-/// Whether cuRAND takes the call as it is, whatever the generator: sound parameters, and aligned pairs in a span.
-bool is_plain(const Draw& draw, const Layout& output) noexcept {
-  const std::uintptr_t extent = reinterpret_cast<std::uintptr_t>(output.place.address) | output.cols * output.element;
-  return output.rows == 1 && output.col_stride == 1 && output.cols != 0 && !output.conjugated &&
-         (extent & (2 * draw.value_bytes - 1)) == 0 && draw.distribution != Distribution::poisson && draw.stddev >= 0 &&
-         std::abs(draw.mean) + draw.stddev <= FLT_MAX;
-}
-
 }  // namespace
 
-[[gnu::flatten, gnu::hot]] Result<> Generator::generate(const Call& call, const Draw& draw,
-                                                        const Layout& output) const noexcept {
-  if (dimensions_ != 1 || device::activity.recording || stream_.get() == nullptr || !is_plain(draw, output))
-      [[unlikely]]
-    return arrange(call, draw, output);
-  const std::size_t bytes = output.cols * output.element;
-  const Access values{output.place, bytes, Mode::write, "the output"};
-  const std::array operands{values, engine::handle_access(state_)};
-  return engine::submit({call, stream_, operands, {.may_alias = true}}, [&, bytes](cudaStream_t) {
-    return sampling::Sequence::of(state_).draw(call, draw, output.place.address,
-                                               bytes >> std::countr_zero(draw.value_bytes));
-  });
+[[gnu::flatten, gnu::hot]] int Generator::directly(const Call& call, const Draw& draw, const Place& output,
+                                                   std::size_t bytes) const noexcept {
+  const bool sound = draw.stddev >= 0 && std::abs(draw.mean) + draw.stddev <= FLT_MAX;
+  if (stream_.get() == nullptr || bytes == 0 || !sound) [[unlikely]]
+    return engine::declined;
+  sampling::Sequence& sequence = sampling::Sequence::of(state_);
+  const std::size_t count = bytes >> std::countr_zero(draw.value_bytes);
+  const int status = engine::run_with_handle(
+      call, *stream_.get(), state_.place().slot->ledger, std::array{Access{output, bytes, Mode::write}},
+      [&] { return sequence.can_go_on(draw, output.address, count); },
+      [&] { return sequence.go_on(draw, output.address, count); });
+  return status == CURAND_STATUS_ALLOCATION_FAILED ? engine::declined : status;  // The full way can make room.
 }
 
-[[gnu::noinline]] Result<> Generator::arrange(const Call& call, const Draw& draw, const Layout& output) const noexcept {
+Result<> Generator::after(int status, const Call& call, const Draw& draw, const Layout& output) const noexcept {
+  if (status == engine::declined) return generate(call, draw, output);
+  return sampling::check(call, static_cast<curandStatus_t>(status));
+}
+
+Result<> Generator::generate(const Call& call, const Draw& draw, const Layout& output) const noexcept {
   GPUOK_TRY(device::admit_unrecordable(call));
   if (stream_.get() == nullptr) [[unlikely]]
     return call.moved_from("the generator");
@@ -82,8 +79,7 @@ bool is_plain(const Draw& draw, const Layout& output) noexcept {
     return fill(call, stream_, output, nullptr);
 
   const Plane to = Plane::rows_of(output.by_rows() ? output : output.transposed());
-  const bool normal = draw.distribution == Distribution::normal || draw.distribution == Distribution::log_normal;
-  const bool pairs = normal && sampling::traits_of(algorithm_).pairs_normals;
+  const bool pairs = sampling::traits_of(algorithm_).pairs(draw);
   const std::size_t unit = draw.value_bytes * (pairs ? 2 : 1);
   const bool direct = to.dense() && (reinterpret_cast<std::uintptr_t>(to.place.address) & (unit - 1)) == 0;
   const std::size_t count = to.bytes() >> std::countr_zero(draw.value_bytes);

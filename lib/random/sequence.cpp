@@ -14,7 +14,7 @@ namespace {
 /// cuRAND's MT19937 generators share state among themselves.
 constinit core::Lock twister_lock;
 
-/// Runs `work`, which calls a generator. cuRAND may wait for the device when it `rebuilds` a state or a table.
+/// Runs `work`, which calls a generator. cuRAND may wait for the device when it `rebuilds` a state.
 Result<> guarded(Algorithm algorithm, bool rebuilds, detail::FunctionRef<Result<>()> work) noexcept {
   const auto alone = [&] {
     if (algorithm != Algorithm::mt19937) return work();
@@ -65,7 +65,7 @@ Result<> Sequence::destroy(const Call& call, void* sequence) noexcept {
 /// Takes a generator that has never been seeded.
 Result<> Sequence::renew(const Call& call) noexcept {
   curandGenerator_t fresh = nullptr;
-  GPUOK_TRY(check(call, curandCreateGenerator(&fresh, traits_of(algorithm_).type)));
+  GPUOK_TRY(check(call, curandCreateGenerator(&fresh, traits_.type)));
   seeded_ = false;
   auto* const old = std::exchange(native_, fresh);
   return old != nullptr ? check(call, curandDestroyGenerator(old)) : Result<>();
@@ -73,21 +73,20 @@ Result<> Sequence::renew(const Call& call) noexcept {
 
 Result<> Sequence::restart(const Call& call, cudaStream_t stream, std::size_t dimensions,
                            const detail::Origin& origin) noexcept {
-  whole_ = goes_on_ = false;
-  const Traits& traits = traits_of(algorithm_);
+  whole_ = false;
   const auto set_up = [&]() -> Result<> {
     // No call makes an MTGP32 generator start again.
     if (seeded_ && algorithm_ == Algorithm::mtgp32) GPUOK_TRY(renew(call));
     seeded_ = true;
     GPUOK_TRY(check(call, curandSetStream(native_, stream)));
-    if (traits.quasi) {
+    if (traits_.quasi) {
       GPUOK_TRY(check(call, curandSetQuasiRandomGeneratorDimensions(native_, static_cast<unsigned>(dimensions))));
     } else {
       // The one ordering that is the same on every GPU and in every release.
       GPUOK_TRY(check(call, curandSetGeneratorOrdering(native_, CURAND_ORDERING_PSEUDO_LEGACY)));
       GPUOK_TRY(check(call, curandSetPseudoRandomGeneratorSeed(native_, origin.seed)));
     }
-    if (traits.has_offsets) GPUOK_TRY(check(call, curandSetGeneratorOffset(native_, origin.offset.value)));
+    if (traits_.has_offsets) GPUOK_TRY(check(call, curandSetGeneratorOffset(native_, origin.offset.value)));
     // Without this, an MT19937 generator that is given the seed it already has just goes on.
     return check(call, curandGenerateSeeds(native_));
   };
@@ -99,32 +98,25 @@ Result<> Sequence::restart(const Call& call, cudaStream_t stream, std::size_t di
   return {};
 }
 
-Result<> Sequence::generate(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept {
-  const bool new_table = draw.distribution == Distribution::poisson &&
-                         (last_.distribution != draw.distribution || last_.mean != draw.mean);
-  GPUOK_TRY(guarded(algorithm_, new_table, [&] { return check(call, call_curand(native_, draw, out, count)); }));
-  position_ += count / dimensions_;
-  last_ = draw;
-  goes_on_ =
-      !traits_of(algorithm_).quasi && algorithm_ != Algorithm::mt19937 && draw.distribution != Distribution::poisson;
-  return {};
+curandStatus_t Sequence::call_twister(const Draw& draw, void* out, std::size_t count) const noexcept {
+  const core::Locked locked(twister_lock);
+  return call_curand(native_, draw, out, count);
 }
 
-Result<> Sequence::draw_with_care(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept {
+Result<> Sequence::generate(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept {
+  const auto work = [&] { return check(call, go_on(draw, out, count)); };
+  return needs_table(draw) ? device::while_quiet(work) : work();  // cuRAND may wait for the device to build one.
+}
+
+Result<> Sequence::draw(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept {
   if (!whole_) [[unlikely]] {
     return call.fail(ErrorKind::invalid_argument, "the generator has no sequence, since its last restart failed");
   }
-  if (const Traits& traits = traits_of(algorithm_); traits.quasi && count / dimensions_ > traits.points - position_) {
+  if (runs_out(count)) {
     return call.fail(ErrorKind::out_of_range, "%zu points from %" PRIu64 " on go past the %" PRIu64 " that %s has",
-                     count / dimensions_, position_, traits.points, traits.name);
+                     count / dimensions_, position_, traits_.points, traits_.name);
   }
-  // Philox makes values four at a time. If another distribution took over in the middle, it would use the same bits
-  // again: cuRAND's first float after one double is that double, rounded.
-  const bool changes =
-      last_.value_bytes != 0 && (last_.distribution != draw.distribution || last_.value_bytes != draw.value_bytes);
-  if (algorithm_ == Algorithm::philox && changes && position_ % 4 != 0) {
-    GPUOK_TRY(generate(call, last_, sink_, 4 - position_ % 4));
-  }
+  if (splits_block(draw)) GPUOK_TRY(generate(call, last_, sink_, 4 - position_ % 4));
   auto* next = static_cast<std::byte*>(out);
   for (; dimensions_ == 1 && count > most; count -= most, next += most * draw.value_bytes) {
     GPUOK_TRY(generate(call, draw, next, most));

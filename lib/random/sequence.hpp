@@ -22,6 +22,11 @@ struct Traits {
   /// Its normals come in aligned pairs: cuRAND refuses an odd count, and faults at an odd address.
   bool pairs_normals;
   std::uint64_t points;  ///< After how many it repeats, as far as that can be counted.
+
+  [[nodiscard]] bool pairs(const Draw& draw) const noexcept {
+    return pairs_normals &&
+           (draw.distribution == Distribution::normal || draw.distribution == Distribution::log_normal);
+  }
 };
 const Traits& traits_of(Algorithm algorithm) noexcept;
 
@@ -64,13 +69,22 @@ class Sequence {
   Result<> restart(const Call& call, cudaStream_t stream, std::size_t dimensions,
                    const detail::Origin& origin) noexcept;
   /// Queues the next values, in a count and at an address that cuRAND accepts.
-  Result<> draw(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept {
-    if (!goes_on_ || last_.distribution != draw.distribution || last_.value_bytes != draw.value_bytes || count > most)
-        [[unlikely]]
-      return draw_with_care(call, draw, out, count);
-    GPUOK_TRY(check(call, call_curand(native_, draw, out, count)));
-    position_ += count;
-    return {};
+  Result<> draw(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept;
+
+  /// Whether cuRAND takes these values as they are, with nothing to do before.
+  [[nodiscard]] bool can_go_on(const Draw& draw, const void* out, std::size_t count) const noexcept {
+    const std::uintptr_t offsets = reinterpret_cast<std::uintptr_t>(out) | count * draw.value_bytes;
+    return whole_ && count <= most && count % dimensions_ == 0 && !runs_out(count) && !needs_table(draw) &&
+           !splits_block(draw) && ((offsets & draw.value_bytes) == 0 || !traits_.pairs(draw));
+  }
+  curandStatus_t go_on(const Draw& draw, void* out, std::size_t count) noexcept {
+    const curandStatus_t status =
+        algorithm_ == Algorithm::mt19937 ? call_twister(draw, out, count) : call_curand(native_, draw, out, count);
+    if (status == CURAND_STATUS_SUCCESS) [[likely]] {
+      position_ += count / dimensions_;
+      last_ = draw;
+    }
+    return status;
   }
 
   [[nodiscard]] curandGenerator_t native() const noexcept { return native_; }
@@ -81,20 +95,33 @@ class Sequence {
   /// Past 2^31 values, Philox reports success but leaves the end unwritten unless the count is a multiple of four.
   static constexpr std::size_t most = std::size_t{1} << 30;
 
-  explicit Sequence(Algorithm algorithm) noexcept : algorithm_(algorithm) {}
+  explicit Sequence(Algorithm algorithm) noexcept : algorithm_(algorithm), traits_(traits_of(algorithm)) {}
   Result<> renew(const Call& call) noexcept;
-  Result<> draw_with_care(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept;
+  [[gnu::noinline]] curandStatus_t call_twister(const Draw& draw, void* out, std::size_t count) const noexcept;
+  [[nodiscard]] bool runs_out(std::size_t count) const noexcept {
+    return count / dimensions_ > traits_.points - position_ && traits_.quasi;
+  }
+  [[nodiscard]] bool needs_table(const Draw& draw) const noexcept {
+    return draw.distribution == Distribution::poisson &&
+           (last_.distribution != draw.distribution || last_.mean != draw.mean);
+  }
+  /// Philox makes values four at a time. If another distribution took over in the middle, it would use the same bits
+  /// again: cuRAND's first float after one double is that double, rounded.
+  [[nodiscard]] bool splits_block(const Draw& draw) const noexcept {
+    return (last_.distribution != draw.distribution || last_.value_bytes != draw.value_bytes) &&
+           last_.value_bytes != 0 && position_ % 4 != 0 && algorithm_ == Algorithm::philox;
+  }
   Result<> generate(const Call& call, const Draw& draw, void* out, std::size_t count) noexcept;
 
   Algorithm algorithm_;
+  Traits traits_;
   curandGenerator_t native_ = nullptr;
   void* sink_ = nullptr;
   bool seeded_ = false;
   std::size_t dimensions_ = 1;
   std::uint64_t position_ = 0;
-  Draw last_{};           // Of no bytes if there was none.
-  bool whole_ = false;    // Whether the last restart got to its end.
-  bool goes_on_ = false;  // Whether more draws like the last need no lock, limit or table.
+  Draw last_{};         // Of no bytes if there was none.
+  bool whole_ = false;  // Whether the last restart got to its end.
 };
 
 }  // namespace gpuok::sampling

@@ -82,7 +82,7 @@ class Launcher {
     return check_extents(call_, blocks_, limits.grid, "blocks");
   }
 
-  /// Spares the runtime's search for the kernel. A handle serves every device.
+  /// A handle serves every device.
   cudaError_t run_by_handle(cudaStream_t stream) const noexcept {
     const std::atomic_ref kept(*launch_.handle);
     cudaKernel_t handle = kept.load(std::memory_order_acquire);
@@ -90,11 +90,7 @@ class Launcher {
       if (const cudaError_t status = cudaGetKernel(&handle, launch_.kernel); status != cudaSuccess) return status;
       kept.store(handle, std::memory_order_release);
     }
-    const dim3 blocks = narrow(blocks_);
-    const dim3 threads = narrow(threads_);
-    return static_cast<cudaError_t>(device::driver.launch(
-        reinterpret_cast<CUfunction>(handle), blocks.x, blocks.y, blocks.z, threads.x, threads.y, threads.z,
-        static_cast<unsigned>(options_.shared_bytes), stream, launch_.parameters, nullptr));
+    return device::launch(handle, narrow(blocks_), narrow(threads_), launch_.parameters, stream, options_.shared_bytes);
   }
 
   Result<> prepare_cluster() noexcept {

@@ -1,5 +1,8 @@
 // Fourier transforms.
+#include <cuda_fp16.h>
+
 #include <algorithm>
+#include <numeric>
 
 #include "fft_kernels.hpp"
 #include "raw.hpp"
@@ -16,12 +19,16 @@ struct Size {
   int batch = 1;
 
   [[nodiscard]] FftShape shape() const {
-    return extents.size() == 1 ? FftShape(extents[0]) : FftShape(extents[0], extents[1]);
+    FftShape all(0);
+    all.rank = extents.size();
+    std::ranges::copy(extents, all.extents.begin());
+    return all;
   }
-  [[nodiscard]] int points() const { return extents.size() == 1 ? extents[0] : extents[0] * extents[1]; }
+  [[nodiscard]] int points() const { return std::reduce(extents.begin(), extents.end(), 1, std::multiplies()); }
   [[nodiscard]] std::string text() const {
-    return std::to_string(extents[0]) + (extents.size() == 1 ? "" : "x" + std::to_string(extents[1])) +
-           (batch == 1 ? "" : ", batch " + std::to_string(batch));
+    std::string joined;
+    for (const int extent : extents) joined += (joined.empty() ? "" : "x") + std::to_string(extent);
+    return batch == 1 ? joined : joined + ", batch " + std::to_string(batch);
   }
 };
 
@@ -100,15 +107,59 @@ void real_transforms(const Stream& stream, const Size& size) {
       [&] { must(plan.inverse(a.z, back)); });
 }
 
-void columns(const Stream& stream, int rows, int cols) {
-  const auto plan = must(FftPlan<Complex>::create(stream, {rows}, {.batch = cols}));
-  const RawPlan raw(native(stream), {rows}, cols, CUFFT_C2C, cols);
-  Arrays a(stream, 2 * plan.signal_size());
-  const auto from = must(col_major(a.z, cols, rows));
-  const auto to = must(col_major(a.z_out, cols, rows));
-  a.race(
-      {"FFT of the columns of " + Size{{rows, cols}}.text(), "cufftExecC2C, strided"},
-      [&] { ok(cufftExecC2C(raw, a.raw_z, a.raw_z_out, CUFFT_FORWARD)); }, [&] { must(plan.forward(from, to)); });
+/// Each outcome starts from the input. Later calls overflow, which takes a GPU no longer.
+void in_place(const Stream& stream, const Size& size) {
+  const auto race = [&](Arrays& a, const Row& row, const auto& raw, const auto& ours) {
+    a.agree(row.name, [&] { must(stream.copy(a.in, a.out)), raw(); }, [&] { must(stream.copy(a.in, a.out)), ours(); });
+    compare(row, raw, ours);
+  };
+  const auto complex = must(FftPlan<Complex>::create(stream, size.shape(), {.batch = size.batch}));
+  const RawPlan raw_complex(native(stream), size.extents, size.batch, CUFFT_C2C);
+  Arrays a(stream, 2 * complex.signal_size());
+  race(
+      a, {"FFT in place " + size.text(), "cufftExecC2C"},
+      [&] { ok(cufftExecC2C(raw_complex, a.raw_z_out, a.raw_z_out, CUFFT_FORWARD)); },
+      [&] { must(complex.forward_in_place(a.z_out)); });
+
+  const auto real = must(FftPlan<float>::create(stream, size.shape(), {.batch = size.batch}));
+  const RawPlan raw_real(native(stream), size.extents, size.batch, CUFFT_R2C);
+  Arrays b(stream, real.padded_size());
+  race(
+      b, {"real FFT in place " + size.text(), "cufftExecR2C"}, [&] { ok(cufftExecR2C(raw_real, b.y, b.raw_z_out)); },
+      [&] { must(real.forward_in_place(b.out)); });
+}
+
+/// Complex signals of `T`s, whose parts are `Real`s. Both sides run one kernel, so they must give the same bits.
+template <class T, class Real, class Execute>
+void precision(const Stream& stream, const std::string& name, cudaDataType type, const Size& size, Execute execute) {
+  const auto plan = must(FftPlan<T>::create(stream, size.shape(), {.batch = size.batch}));
+  const RawPlan raw(native(stream), size.extents[0], size.batch, type);
+  const std::vector<float> floats = random_floats(2 * plan.signal_size());
+  auto parts = must(stream.upload(std::vector<Real>(floats.begin(), floats.end())));
+  const auto in = must(parts.view().template as<T>());
+  auto out = must(stream.zeros<T>(in.size()));
+  const auto baseline = [&, from = must(in.data(unsafe)), to = pointer(out)] {
+    ok(execute(raw, from, to, CUFFT_FORWARD));
+  };
+  baseline();
+  const auto expected = must(stream.download(out));
+  const auto got = must(stream.download(plan.forward(in)));
+  verify(std::ranges::equal(std::as_bytes(std::span(got)), std::as_bytes(std::span(expected))), name);
+  compare({name + " FFT " + size.text(), "cuFFT"}, baseline, [&] { must(plan.forward(in, out)); });
+}
+
+void matrices(const Stream& stream, int rows, int cols) {
+  Arrays a(stream, 2 * static_cast<std::size_t>(rows) * cols);
+  const auto lines = [&](const std::string& which, const auto& from, const auto& to, int stride) {
+    const auto plan = must(FftPlan<Complex>::create(stream, {from.cols()}, {.batch = from.rows()}));
+    const RawPlan raw(native(stream), {static_cast<int>(from.cols())}, static_cast<int>(from.rows()), CUFFT_C2C,
+                      stride);
+    a.race(
+        {"FFT of the " + which + " of " + Size{{rows, cols}}.text(), "cufftExecC2C"},
+        [&] { ok(cufftExecC2C(raw, a.raw_z, a.raw_z_out, CUFFT_FORWARD)); }, [&] { must(plan.forward(from, to)); });
+  };
+  lines("rows", must(row_major(a.z, rows, cols)), must(row_major(a.z_out, rows, cols)), 0);
+  lines("columns", must(col_major(a.z, cols, rows)), must(col_major(a.z_out, cols, rows)), cols);
 }
 
 void one_line(const Stream& stream, int length) {
@@ -118,14 +169,33 @@ void one_line(const Stream& stream, int length) {
   const auto raw = [&] { ok(cufftExecC2C(RawPlan(on, {length}, 1, CUFFT_C2C), a.raw_z, a.raw_z_out, CUFFT_FORWARD)); };
   a.agree(row.name, raw, [&] { must(stream.copy(fft(stream, a.z), a.z_out)); });
   compare(row, raw, [&] { must(fft(stream, a.z)); });
+
+  const auto signal = must(a.in.slice(0, length));
+  const Row round_trip{"one-line rfft and irfft " + std::to_string(length), "plan, execute, destroy", 0.1};
+  auto bins = must(stream.uninit<float2>(length / 2 + 1));
+  const auto raw_round_trip = [&, raw_bins = pointer(bins)] {
+    ok(cufftExecR2C(RawPlan(on, {length}, 1, CUFFT_R2C), a.x, raw_bins));
+    ok(cufftExecC2R(RawPlan(on, {length}, 1, CUFFT_C2R), raw_bins, a.y));
+    raw_scale(on, a.y, length, 1 / static_cast<float>(length));
+  };
+  const auto chain = [&] { return irfft(stream, rfft(stream, signal)); };
+  a.agree(round_trip.name, raw_round_trip, [&] { must(stream.copy(chain(), a.out.slice(0, length))); });
+  compare(round_trip, raw_round_trip, [&] { must(chain()); });
 }
 
 const Group group("fft", [](const Stream& stream) {
-  for (const Size& size : {Size{{256}}, Size{{4099}, 7}, Size{{1 << 20}}, Size{{1024}, 8192}, Size{{1000, 1500}}}) {
+  for (const Size& size :
+       {Size{{256}}, Size{{4099}, 7}, Size{{1 << 20}}, Size{{1024}, 8192}, Size{{1000, 1500}}, Size{{60, 70, 90}}}) {
     complex_transforms(stream, size);
     real_transforms(stream, size);
   }
-  columns(stream, 1024, 4096);
+  for (const Size& size : {Size{{360}}, Size{{3000}, 1001}}) in_place(stream, size);
+  for (const Size& size : {Size{{128}, 3}, Size{{2048}, 3001}}) {
+    precision<double2, double>(stream, "double", CUDA_C_64F, size, cufftExecZ2Z);
+    precision<__half2, __half>(stream, "half", CUDA_C_16F, size, cufftXtExec);
+  }
+  matrices(stream, 24, 40);
+  matrices(stream, 1024, 4096);
   for (const int length : {1024, 1 << 20}) one_line(stream, length);
 });
 

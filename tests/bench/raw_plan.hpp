@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cufft.h>
+#include <cufftXt.h>
 
 #include "bench.hpp"
 
@@ -14,6 +14,13 @@ class RawPlan {
     int* const embedding = stride != 0 ? shape.data() : nullptr;
     ok(cufftPlanMany(&handle_, static_cast<int>(shape.size()), shape.data(), embedding, stride, 1, embedding, stride, 1,
                      type, batch));
+    ok(cufftSetStream(handle_, stream));
+  }
+  /// Complex, in any precision.
+  RawPlan(cudaStream_t stream, long long length, long long batch, cudaDataType type) {
+    std::size_t work = 0;
+    ok(cufftCreate(&handle_));
+    ok(cufftXtMakePlanMany(handle_, 1, &length, nullptr, 1, 0, type, nullptr, 1, 0, type, batch, &work, type));
     ok(cufftSetStream(handle_, stream));
   }
   RawPlan(const RawPlan&) = delete;

@@ -78,6 +78,15 @@ void waits(const Stream& stream) {
   compare(
       {"record an event", "create, record, destroy"},
       [&] { ok(cudaEventRecord(raw_event(cudaEventDefault).get(), raw)); }, [&] { must(stream.record()); });
+  const Stream other = another(stream);
+  const RawEvent reached = raw_event();
+  compare(
+      {"wait for another stream", "record, wait", 0},
+      [&, theirs = native(other)] {
+        ok(cudaEventRecord(reached.get(), theirs));
+        ok(cudaStreamWaitEvent(raw, reached.get()));
+      },
+      [&] { must(stream.wait(other)); });
   compare(
       {"poll an idle stream", "cudaStreamQuery", 0}, [&] { ok(cudaStreamQuery(raw)); },
       [&] { must(stream.is_ready()); });

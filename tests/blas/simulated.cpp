@@ -44,11 +44,11 @@ TEST_CASE("the views of a list are copied in one launch each way") {
     askew.push_back(must(row_major(out.slice(17 * i, 16), 4, 4)));
   }
   const auto around = [](const char* name) {
-    return Names{"cuCtxGetCurrent", "cudaLaunchKernel", name, "cudaLaunchKernel"};
+    return Names{"cuCtxGetCurrent", "cuLaunchKernel", name, "cuLaunchKernel"};
   };
   CHECK(warm_calls([&] { must(blas.gemm_batched(aligned, aligned, askew, {.beta = 1})); }) ==
         around("cublasSgemmBatched_64"));
-  const auto copies = [] { return sim::call_count("cudaLaunchKernel") + sim::call_count("cublasSgeam_64"); };
+  const auto copies = [] { return sim::call_count("cuLaunchKernel") + sim::call_count("cublasSgeam_64"); };
   const std::size_t before = copies();
   must(blas.gemm_grouped(aligned, aligned, askew, {.beta = 1}));
   CHECK(copies() == before + 2);

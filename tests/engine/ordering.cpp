@@ -96,6 +96,25 @@ TEST_CASE("a full list of uses loses no hazard") {
   CHECK(must(b.download_value(y)) == 9);
 }
 
+TEST_CASE("each of many slices is waited for, in whatever order they were written") {
+  const Stream writer = new_stream();
+  constexpr Word count = 300;
+  for (const Word step : {Word{1}, count - 1, Word{77}}) {
+    for (const Word turn : {0, 1, 20, 31, 32, 150, 299}) {
+      CAPTURE(step);
+      CAPTURE(turn);
+      const Stream reader = new_stream();
+      auto x = must(writer.zeros<Word>(count));
+      must(writer.synchronize());
+      auto busy = keep_busy(writer);
+      for (Word i = 0; i < count; ++i) must(writer.fill(x.slice(i * step % count, 1), i + 1));
+      const auto seen = must(reader.clone(x.slice(turn * step % count, 1)));
+      busy.reset();
+      CHECK(must(reader.download_value(seen)) == turn + 1);
+    }
+  }
+}
+
 TEST_CASE("a strided block does not hide its neighbour's use") {
   const Stream a = new_stream();
   const Stream b = new_stream();

@@ -3,6 +3,7 @@
 #include <cuda_fp16.h>
 
 #include <cstring>
+#include <functional>
 #include <random>
 
 #include "reference.hpp"
@@ -21,7 +22,10 @@ struct Job {
   FftNorm norm = FftNorm::backward;
 };
 
-/// A signal's type as a value. `run` transforms in place if it is given no output.
+/// A plan, which transforms in place if it is given no output.
+using Transform = std::move_only_function<Result<>(FftDirection, const Layout&, const Layout*) const>;
+
+/// A signal's type as a value.
 struct Type {
   const char* name;
   bool real;
@@ -29,24 +33,26 @@ struct Type {
   double tolerance;
   double (*read)(const char*);
   void (*write)(char*, double);
-  Result<> (*run)(const Stream&, const Job&, FftDirection, const Layout&, const Layout*);
+  Transform (*plan)(const Stream&, const Job&);
 };
 
 template <class T, class Real>
 Type type_of(const char* name, double tolerance) {
   const auto read = [](const char* at) { return static_cast<double>(*reinterpret_cast<const Real*>(at)); };
   const auto write = [](char* at, double value) { *reinterpret_cast<Real*>(at) = static_cast<Real>(value); };
-  const auto run = [](const Stream& stream, const Job& job, FftDirection direction, const Layout& from,
-                      const Layout* to) -> Result<> {
+  const auto make = [](const Stream& stream, const Job& job) -> Transform {
     using Signal = MatrixView<T>;
     using Spectrum = MatrixView<SpectrumOf<T>>;
-    GPUOK_LET(plan, FftPlan<T>::create(stream, job.shape, {job.batch, job.norm}));
-    if (to == nullptr) {
-      return direction == forward ? plan.forward_in_place(Signal(from)) : plan.inverse_in_place(Signal(from));
-    }
-    return direction == forward ? plan.forward(Signal(from), Spectrum(*to)) : plan.inverse(Spectrum(from), Signal(*to));
+    return [plan = must(FftPlan<T>::create(stream, job.shape, {job.batch, job.norm}))](
+               FftDirection direction, const Layout& from, const Layout* to) {
+      if (to == nullptr) {
+        return direction == forward ? plan.forward_in_place(Signal(from)) : plan.inverse_in_place(Signal(from));
+      }
+      return direction == forward ? plan.forward(Signal(from), Spectrum(*to))
+                                  : plan.inverse(Spectrum(from), Signal(*to));
+    };
   };
-  return {name, std::is_same_v<T, Real>, sizeof(Real), tolerance, read, write, run};
+  return {name, std::is_same_v<T, Real>, sizeof(Real), tolerance, read, write, make};
 }
 
 const std::array wide_types{type_of<float, float>("float", 2e-5), type_of<std::complex<float>, float>("complex", 2e-5),
@@ -129,7 +135,10 @@ void check(const Stream& stream, const Type& type, const Job& job, Placement fro
   const std::size_t n = extents[rank - 1];
   const std::size_t bins = type.real ? n / 2 + 1 : n;
   const std::size_t lines = job.batch * (rank > 1 ? extents[0] : 1) * (rank > 2 ? extents[1] : 1);
-  for (const FftDirection direction : {forward, inverse}) {
+  const Transform transform = type.plan(stream, job);
+  // A layout's second turn may take the short way.
+  constexpr std::array turns{forward, inverse, forward, inverse};
+  for (const FftDirection direction : std::span(turns).first(lines * n <= 4096 ? 4 : 2)) {
     INFO(std::string(type.name), " ", extents[0], ",", extents[1], ",", extents[2], " x ", job.batch, ", norm ",
          job.norm, ", direction ", direction, ", from ", from.form, "+", from.offset, ", to ",
          to ? std::to_string(static_cast<int>(to->form)) + "+" + std::to_string(to->offset) : "itself");
@@ -142,7 +151,7 @@ void check(const Stream& stream, const Type& type, const Job& job, Placement fro
     Array target(type, real_out, lines, out_width, to.value_or(from));
     const Layout in = source.upload(stream, input, in_width, !real_in);
     const Layout out = target.upload(stream, {}, out_width, !real_out);
-    const Result<> done = type.run(stream, job, direction, in, to ? &out : nullptr);
+    const Result<> done = transform(direction, in, to ? &out : nullptr);
     CHECK_MESSAGE(done.has_value(), done.error());
     if (to) CHECK(source.unchanged(stream));
     const Numbers output = (to ? target : source).download(stream, out_width, !real_out);

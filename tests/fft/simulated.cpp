@@ -42,6 +42,15 @@ TEST_CASE("a failure of a warm transform comes back, unless it is a lack of memo
   });
 }
 
+TEST_CASE("a warm transform in place is not tried again, since it may have begun") {
+  const Stream stream = new_stream();
+  const auto plan = must(FftPlan<Complex>::create(stream, {4}));
+  auto data = must(stream.zeros<Complex>(4));
+  for (int repeat = 0; repeat < 2; ++repeat) must(plan.forward_in_place(data));
+  sim::fail_next("cufftExecC2C", CUFFT_ALLOC_FAILED);
+  fails(plan.forward_in_place(data), ErrorKind::out_of_memory);
+}
+
 TEST_CASE("a plan is not destroyed before its last warm transform is done") {
   const Stream stream = new_stream();
   must(trim());
@@ -63,8 +72,7 @@ TEST_CASE("a warm transform is cuFFT's call, a look at the device, and at most o
   auto bins = must(stream.zeros<Complex>(33));
   CHECK(warm_calls([&] { must(plan.forward(x, bins)); }) == Names{"cuCtxGetCurrent", "cufftExecR2C"});
   CHECK(warm_calls([&] { must(fft(stream, bins.slice(0, 16))); }) == Names{"cuCtxGetCurrent", "cufftExecC2C"});
-  CHECK(warm_calls([&] { must(plan.inverse(bins, x)); }) ==
-        Names{"cuCtxGetCurrent", "cudaLaunchKernel", "cufftExecC2R"});
+  CHECK(warm_calls([&] { must(plan.inverse(bins, x)); }) == Names{"cuCtxGetCurrent", "cuLaunchKernel", "cufftExecC2R"});
 }
 
 TEST_CASE("handing over a spectrum saves the memory of its copy") {

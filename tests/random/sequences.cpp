@@ -166,6 +166,32 @@ TEST_CASE("Sobol points come grouped by dimension, from any point on") {
   fails(sobol.bits(2), ErrorKind::out_of_range);
 }
 
+TEST_CASE("a generator that has drawn before gives what one call would, whatever the count and offset") {
+  const Stream stream = new_stream();
+  for (const RngAlgorithm algorithm : {philox, xorwow}) {
+    CAPTURE(algorithm);
+    const Rng rng = must(Rng::create(stream, 9, {algorithm}));
+    const Floats x = contents(stream, rng.normal<float>(10));
+    must(rng.reseed(9));
+    auto out = must(stream.zeros<float>(12));
+    for (const auto& [offset, count] : {std::pair(0, 2), {2, 2}, {5, 2}, {8, 3}})
+      must(rng.normal(out.slice(offset, count)));
+    CHECK(contents(stream, out) == Floats{x[0], x[1], x[2], x[3], 0, x[4], x[5], 0, x[6], x[7], x[8], 0});
+  }
+}
+
+TEST_CASE("a generator that has drawn before still checks each parameter") {
+  const Stream stream = new_stream();
+  const Rng rng = must(Rng::create(stream, 0));
+  auto counts = must(stream.zeros<std::uint32_t>(4));
+  for (int repeat = 0; repeat < 2; ++repeat) must(rng.poisson(counts, 1000));
+  fails(rng.poisson(counts, -1000), ErrorKind::invalid_argument, "a mean of -1000");
+  fails(rng.poisson(counts, 400'001), ErrorKind::unsupported);
+  CHECK(std::ranges::min(contents(stream, counts)) > 800);
+  must(rng.poisson(counts, 0));
+  CHECK(contents(stream, counts) == Words(4));
+}
+
 TEST_CASE("bad parameters are refused and draw nothing") {
   const Stream stream = new_stream();
   Rng rng = must(Rng::create(stream, 0));

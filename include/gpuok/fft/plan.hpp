@@ -141,8 +141,12 @@ class FftPlan {
   template <class X>
   Result<> in_place(FftDirection direction, X& data, Where where) const noexcept {
     require<X, DeviceSpan<SpectrumOf<T>>, Writable<X>>();
-    return detail::with_views([&](const auto& view) { return plan_.toward(direction, where).in_place(view.layout()); },
-                              data);
+    const detail::Fft transform = plan_.toward(direction, where);
+    if constexpr (detail::FftTraits<T>::type.real) {
+      return detail::with_views([&](const auto& view) { return transform.real_in_place(view.layout()); }, data);
+    } else {
+      return transform.into(data, data);
+    }
   }
 
   detail::AnyFftPlan plan_;

@@ -48,11 +48,17 @@ struct Fft {
 
   /// A `disposable` input may be overwritten.
   Result<> between(const Layout& from, const Layout& to, bool disposable) const noexcept;
-  /// A quicker way for two spans, with their sizes. Unless it gives 0, `after` must follow.
+  /// A quicker way, given each operand's `packed_size`. Unless it gives 0, `after` must follow.
   [[nodiscard]] int directly(const Place& from, std::size_t from_size, const Place& to,
                              std::size_t to_size) const noexcept;
   Result<> after(int status, const Layout& from, const Layout& to, bool disposable) const noexcept;
-  Result<> in_place(const Layout& data) const noexcept;
+  Result<> real_in_place(const Layout& data) const noexcept;
+
+  /// The elements of a span, or of a matrix that has the problem's lines with no gaps. 0 for any other operand.
+  [[nodiscard]] std::size_t packed_size(const Layout& operand) const noexcept {
+    const bool joined = operand.rows == 1 || (operand.rows == problem.lines && operand.row_stride == operand.cols);
+    return joined && operand.col_stride == 1 && !operand.conjugated ? operand.size() : 0;
+  }
 
   template <class From, class To>
   Result<> into(From&& from, To& to) const noexcept {
@@ -60,14 +66,14 @@ struct Fft {
     constexpr bool handed_over = !std::is_lvalue_reference_v<From> && !std::is_const_v<Given> &&
                                  Owner<typename Unwrap<std::remove_const_t<Given>>::type>;
     const auto transform = [&](const auto& in, const auto& out) {
-      if constexpr (SpanOperand<From> && SpanOperand<To>) {
-        const int status = directly(in.place(), in.size(), out.place(), out.size());
-        if (status == 0) [[likely]]
-          return Result<>();
-        return after(status, in.layout(), out.layout(), handed_over);
-      } else {
+      const std::size_t in_size = packed_size(in.layout());
+      const std::size_t out_size = packed_size(out.layout());
+      if (!(SpanOperand<From> && SpanOperand<To>) && (in_size == 0 || out_size == 0))
         return between(in.layout(), out.layout(), handed_over);
-      }
+      const int status = directly(in.place(), in_size, out.place(), out_size);
+      if (status == 0) [[likely]]
+        return Result<>();
+      return after(status, in.layout(), out.layout(), handed_over);
     };
     Result<> result = with_views(transform, from, to);
     if constexpr (handed_over) {

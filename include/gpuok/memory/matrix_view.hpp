@@ -60,6 +60,7 @@ class MatrixView {
     return VectorView<T>({layout_.place, sizeof(T), 1, count, count, row_stride() + col_stride(), layout_.conjugated});
   }
 
+  [[nodiscard]] const detail::Place& place() const noexcept { return layout_.place; }
   [[nodiscard]] const detail::Layout& layout() const noexcept { return layout_; }
 
  private:

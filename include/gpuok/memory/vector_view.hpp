@@ -34,6 +34,7 @@ class VectorView {
     return VectorView(part);
   }
 
+  [[nodiscard]] const detail::Place& place() const noexcept { return layout_.place; }
   [[nodiscard]] const detail::Layout& layout() const noexcept { return layout_; }
 
  private:

@@ -99,7 +99,17 @@ class Distributions {
   template <class X>
   Result<> fill(const detail::Call& call, const detail::Draw& draw, X& out) const noexcept {
     static_assert(Writable<X>, "the output of a generator is const");
-    return detail::with_views([&](const auto& view) { return generator_.generate(call, draw, view.layout()); }, out);
+    const auto generate = [&](const auto& view) {
+      if constexpr (SpanOperand<X>) {
+        const int status = generator_.directly(call, draw, view.place(), view.size_bytes());
+        if (status == 0) [[likely]]
+          return Result<>();
+        return generator_.after(status, call, draw, view.layout());
+      } else {
+        return generator_.generate(call, draw, view.layout());
+      }
+    };
+    return detail::with_views(generate, out);
   }
 
   template <class T>

@@ -46,6 +46,9 @@ class Generator {
 
   Result<> restart(const Call& call, const Origin& origin) const noexcept;
   Result<> generate(const Call& call, const Draw& draw, const Layout& output) const noexcept;
+  /// A quicker way for a span. Unless it gives 0, `after` must follow.
+  [[nodiscard]] int directly(const Call& call, const Draw& draw, const Place& output, std::size_t bytes) const noexcept;
+  Result<> after(int status, const Call& call, const Draw& draw, const Layout& output) const noexcept;
   Result<> close(const Call& call) noexcept;
 
   [[nodiscard]] const StreamRef& stream() const noexcept { return stream_; }
@@ -55,8 +58,6 @@ class Generator {
  private:
   Generator(StreamRef stream, Lease state, Algorithm algorithm, std::size_t dimensions) noexcept
       : stream_(std::move(stream)), state_(std::move(state)), algorithm_(algorithm), dimensions_(dimensions) {}
-  /// `generate` for any output, and with all the checks.
-  Result<> arrange(const Call& call, const Draw& draw, const Layout& output) const noexcept;
 
   StreamRef stream_;
   Lease state_;
