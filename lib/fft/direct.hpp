@@ -12,18 +12,19 @@
 
 namespace gpuok::fourier {
 
-/// Gives cuFFT's status, or `engine::declined` if anything needs a closer look. The operands suit the plan. For a
-/// transform in place both are the same, and written.
+/// Gives cuFFT's status, or `engine::declined` if anything needs a closer look. The operands suit the plan. The first
+/// is the input, which is written if the transform is in place, and the last is the output.
+template <std::size_t N>
 [[gnu::always_inline]] inline int run_directly(const Call& call, engine::Timeline& stream, const Lease& lease,
-                                               const detail::Access& input, const detail::Access& output,
-                                               int sign) noexcept {
+                                               const std::array<detail::Access, N>& operands, int sign) noexcept {
+  const detail::Access& input = operands.front();
+  const detail::Access& output = operands.back();
   const bool in_place = engine::written(input);
   if (engine::meet(input, output) && !in_place) [[unlikely]]
     return engine::declined;
   const Plan& plan = Plan::of(lease);
   const int status = engine::run_with_handle(
-      call, stream, lease.place().slot->ledger, std::array{input, output},
-      [&] { return plan.stream == stream.native(); },
+      call, stream, lease.place().slot->ledger, operands, [&] { return plan.stream == stream.native(); },
       [&] { return plan.execute(plan.handle, input.place.address, output.place.address, sign); });
   // The full way can make room, but might find the input of a transform in place changed.
   return status == CUFFT_ALLOC_FAILED && !in_place ? engine::declined : status;

@@ -11,11 +11,11 @@ namespace {
 
 using core::Text;
 
-constexpr std::array unit_names{"real", "complex", "packet"};
+constexpr std::array unit_names{"real", "complex", "packet", "flat"};
 constexpr std::array precision_names{"f16", "bf16", "f32", "f64"};
 
-// A thread takes one column, and every so many lines.
-constexpr const char* prologue = R"(
+// A thread takes one column.
+constexpr const char* find_column = R"(
   .reg .pred done, edge, paired;
   .reg .b32 block, size, thread, blocks;
   .reg .b64 from, to, count, width, from_pitch, from_step, to_pitch, to_step, first_edge, last_edge, outer, inner;
@@ -23,13 +23,8 @@ constexpr const char* prologue = R"(
   .reg .f64 given;
   ld.param.u64 from, [move];
   ld.param.u64 to, [move + 8];
-  ld.param.u64 count, [move + 16];
-  ld.param.u64 width, [move + 24];
-  ld.param.u64 from_pitch, [move + 32];
-  ld.param.u64 from_step, [move + 40];
-  ld.param.u64 to_pitch, [move + 48];
-  ld.param.u64 to_step, [move + 56];
-  ld.param.f64 given, [move + 64];
+  ld.param.f64 given, [move + 16];
+  ld.param.u64 width, [move + 32];
   mov.u32 block, %ctaid.x;
   mov.u32 size, %ntid.x;
   mov.u32 thread, %tid.x;
@@ -37,6 +32,17 @@ constexpr const char* prologue = R"(
   mad.wide.u32 column, block, size, t;
   setp.ge.u64 done, column, width;
   @done ret;
+  cvta.to.global.u64 from, from;
+  cvta.to.global.u64 to, to;
+)";
+
+// In it, it takes every so many lines.
+constexpr const char* loop_over_lines = R"(
+  ld.param.u64 count, [move + 24];
+  ld.param.u64 from_pitch, [move + 40];
+  ld.param.u64 from_step, [move + 48];
+  ld.param.u64 to_pitch, [move + 56];
+  ld.param.u64 to_step, [move + 64];
   mov.u32 block, %ctaid.y;
   mov.u32 size, %ntid.y;
   mov.u32 thread, %tid.y;
@@ -44,10 +50,11 @@ constexpr const char* prologue = R"(
   cvt.u64.u32 t, thread;
   mad.wide.u32 line, block, size, t;
   mul.wide.u32 lines, blocks, size;
-  cvta.to.global.u64 from, from;
-  cvta.to.global.u64 to, to;
   mad.lo.u64 from, column, from_step, from;
   mad.lo.u64 to, column, to_step, to;
+LINE:
+  setp.ge.u64 done, line, count;
+  @done ret;
 )";
 
 // In one dimension each line mirrors itself, which needs neither a search nor a second load.
@@ -93,18 +100,29 @@ class KernelWriter {
 
   void write(const char* name) noexcept {
     text_.add(".visible .entry %s(.param .align 8 .b8 move[%zu]) {\n", name, sizeof(Move));
-    text_.add("  .reg .%s a<4>, b<4>, scale, half;\n  .reg .%s raw<4>;%s", math_, stored_, prologue);
+    text_.add("  .reg .%s a<4>, b<4>, scale, half;\n  .reg .%s raw<4>;%s", math_, stored_, find_column);
     text_.add("  %s scale, given;\n", precision_ == FftPrecision::f64 ? "mov.f64" : "cvt.rn.f32.f64");
-    text_.add("LINE:\n  setp.ge.u64 done, line, count;\n  @done ret;\n");
+    unit_ == flat_unit ? move_one() : move_lines();
+    text_.add("}\n");
+  }
+
+ private:
+  void move_one() noexcept {
+    text_.add("  mov.u64 from_pitch, %zu;\n  mov.u64 to_pitch, from_pitch;\n", offset(lanes_));
+    load('a', "column");
+    store('a', "column");
+    text_.add("  ret;\n");
+  }
+
+  void move_lines() noexcept {
+    text_.add("%s", loop_over_lines);
     load('a', "line");
     if (unit_ == complex_unit) text_.add("%s  @edge mov.%s a1, 0.0;\n", test_for_edge, math_);
     store('a', "line");
     text_.add("NEXT:\n  add.u64 line, line, lines;\n  bra LINE;\n");
     if (unit_ == complex_unit) symmetrise();
-    text_.add("}\n");
   }
 
- private:
   void symmetrise() noexcept {
     text_.add("%s", find_mirror);
     load('b', "mirror");
@@ -120,9 +138,9 @@ class KernelWriter {
 
   void load(char into, const char* line) noexcept {
     text_.add("  mad.lo.u64 at, %s, from_pitch, from;\n", line);
-    if (unit_ == packet_unit) text_.add("  ld.global.v%zu.%s %s, [at];\n", lanes_, stored_, packet());
+    if (unit_ >= packet_unit) text_.add("  ld.global.v%zu.%s %s, [at];\n", lanes_, stored_, packet());
     for (std::size_t lane = 0; lane < lanes_; ++lane) {
-      if (unit_ != packet_unit) text_.add("  ld.global.%s raw%zu, [at + %zu];\n", stored_, lane, offset(lane));
+      if (unit_ < packet_unit) text_.add("  ld.global.%s raw%zu, [at + %zu];\n", stored_, lane, offset(lane));
       constexpr std::array widen{"cvt.f32.f16", "cvt.f32.bf16", "mov.f32", "mov.f64"};
       text_.add("  %s %c%zu, raw%zu;\n", widen[static_cast<std::size_t>(precision_)], into, lane, lane);
       text_.add("  mul.rn.%s %c%zu, %c%zu, scale;\n", math_, into, lane, into, lane);
@@ -134,9 +152,9 @@ class KernelWriter {
     for (std::size_t lane = 0; lane < lanes_; ++lane) {
       constexpr std::array narrow{"cvt.rn.f16.f32", "cvt.rn.bf16.f32", "mov.f32", "mov.f64"};
       text_.add("  %s raw%zu, %c%zu;\n", narrow[static_cast<std::size_t>(precision_)], lane, from, lane);
-      if (unit_ != packet_unit) text_.add("  st.global.%s [at + %zu], raw%zu;\n", stored_, offset(lane), lane);
+      if (unit_ < packet_unit) text_.add("  st.global.%s [at + %zu], raw%zu;\n", stored_, offset(lane), lane);
     }
-    if (unit_ == packet_unit) text_.add("  st.global.v%zu.%s [at], %s;\n", lanes_, stored_, packet());
+    if (unit_ >= packet_unit) text_.add("  st.global.v%zu.%s [at], %s;\n", lanes_, stored_, packet());
   }
 
   [[nodiscard]] const char* packet() const noexcept {

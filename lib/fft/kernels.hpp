@@ -16,13 +16,13 @@ inline constexpr std::uint64_t no_column = UINT64_MAX;
 struct Move {
   const std::byte* from;
   std::byte* to;
+  double scale;
   std::uint64_t count;
   std::uint64_t width;
   std::uint64_t from_pitch;
   std::uint64_t from_step;
   std::uint64_t to_pitch;
   std::uint64_t to_step;
-  double scale;
   /// The two columns in which each line has a mirror image, and the outer extents that say which line that is.
   std::uint64_t first_edge = no_column;
   std::uint64_t last_edge = no_column;
@@ -31,11 +31,12 @@ struct Move {
 };
 static_assert(sizeof(Move) == 104);
 
-/// What a thread moves at once: a real number, a complex number, or an aligned packet of real numbers.
-enum Unit : std::uint8_t { real_unit, complex_unit, packet_unit };
+/// What a thread moves at once: a real number, a complex number, or an aligned packet of real numbers. Packets of a
+/// single line are `flat`, and have a kernel that is shorter and starts sooner.
+enum Unit : std::uint8_t { real_unit, complex_unit, packet_unit, flat_unit };
 
 constexpr std::size_t lanes_of(Unit unit, FftPrecision precision) noexcept {
-  return unit == packet_unit && precision != FftPrecision::f64 ? 4 : unit == real_unit ? 1 : 2;
+  return unit >= packet_unit && precision != FftPrecision::f64 ? 4 : unit == real_unit ? 1 : 2;
 }
 
 /// Not for use inside the door.

@@ -14,21 +14,25 @@ struct Lines {
   std::size_t pitch;  ///< From line to line.
   std::size_t step;   ///< From element to element.
 
-  /// An operand as the problem's lines of that width, or `shape_mismatch`.
-  static Result<Lines> of(const Call& call, const FftProblem& problem, const detail::Layout& operand, std::size_t width,
-                          const char* name) noexcept {
+  /// Whether an operand holds the problem's lines of that width. If not, `refusal` says why.
+  static bool fit(const FftProblem& problem, const detail::Layout& operand, std::size_t width) noexcept {
+    return operand.place.slot != nullptr && !operand.conjugated &&
+           operand.cols == (operand.rows == 1 ? problem.lines : 1) * width &&
+           (operand.rows == 1 || operand.rows == problem.lines);
+  }
+  [[gnu::cold]] static detail::Failure refusal(const Call& call, const FftProblem& problem,
+                                               const detail::Layout& operand, std::size_t width,
+                                               const char* name) noexcept;
+
+  /// The lines of an operand that fits.
+  static Lines of(const FftProblem& problem, const detail::Layout& operand, std::size_t width) noexcept {
     const std::size_t count = problem.lines;
-    const bool flat = operand.rows == 1 && operand.cols == count * width;
-    if (operand.place.slot == nullptr || operand.conjugated ||
-        !(flat || (operand.rows == count && operand.cols == width))) [[unlikely]] {
-      return refusal(call, problem, operand, width, name);
-    }
     const std::size_t element = operand.element;
     const std::size_t step = operand.col_stride * element;
-    const std::size_t pitch = flat ? width * step : operand.row_stride * element;
+    const std::size_t pitch = operand.rows == 1 ? width * step : operand.row_stride * element;
     // A distance that is never stepped over is that of packed lines.
-    if (width == 1) return Lines{operand.place.address, element, count, 1, count == 1 ? element : pitch, element};
-    return Lines{operand.place.address, element, count, width, pitch, step};
+    if (width == 1) return {operand.place.address, element, count, 1, count == 1 ? element : pitch, element};
+    return {operand.place.address, element, count, width, pitch, step};
   }
 
   bool operator==(const Lines&) const = default;
@@ -51,9 +55,6 @@ struct Lines {
 
  private:
   [[nodiscard]] bool embeddable(const FftProblem& problem) const noexcept;
-  [[gnu::cold]] static detail::Failure refusal(const Call& call, const FftProblem& problem,
-                                               const detail::Layout& operand, std::size_t width,
-                                               const char* name) noexcept;
 };
 
 }  // namespace gpuok::fourier

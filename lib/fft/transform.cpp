@@ -96,8 +96,9 @@ class Operands {
 }
 
 /// The short way for lines with any strides, once their plan is kept.
-int run_strided(const Fft& transform, const Lines& from, const Lines& to, const Access& input,
-                const Access& output) noexcept {
+template <std::size_t N>
+int run_strided(const Fft& transform, const Lines& from, const Lines& to,
+                const std::array<Access, N>& operands) noexcept {
   const auto& [call, stream, problem, direction, kept] = transform;
   // Lines that have the strides of a plan suit it, if they are aligned.
   const std::size_t pair = to.element;
@@ -109,7 +110,23 @@ int run_strided(const Fft& transform, const Lines& from, const Lines& to, const 
   const Lease* const plan = kept->find(fourier::Variant::of(from, to));
   if (plan == nullptr || fourier::Plan::of(*plan).work_bytes != 0) [[unlikely]]
     return engine::declined;
-  return fourier::run_directly(call, *stream.get(), *plan, input, output, fourier::sign_of(direction));
+  return fourier::run_directly(call, *stream.get(), *plan, operands, fourier::sign_of(direction));
+}
+
+/// `Fft::between` in full, once the shapes are checked.
+[[gnu::noinline, gnu::flatten]] Result<> run_between(const Fft& transform, const Layout& from, Lines input,
+                                                     const Layout& to, Lines output, bool same,
+                                                     bool disposable) noexcept {
+  const FftType& type = transform.problem.type;
+  const auto [input_name, output_name] = fourier::names_of(transform.direction);
+  Operands operands;
+  operands.add(to.access(Mode::write, output_name));
+  // A graph's next replay needs its input again.
+  const bool spends_input =
+      disposable && !device::activity.recording &&
+      ((type.real && transform.direction == FftDirection::inverse) || fourier::is_16_bit(type.precision));
+  if (!same) operands.add(from.access(spends_input ? Mode::write : Mode::read, input_name));
+  return execute(transform, input, output, operands, same || spends_input);
 }
 
 }  // namespace
@@ -119,26 +136,23 @@ int run_strided(const Fft& transform, const Lines& from, const Lines& to, const 
   if (stream.get() == nullptr) [[unlikely]]
     return call.moved_from("the plan or its stream");
   const bool forward = direction == FftDirection::forward;
-  const auto [input_name, output_name] = fourier::names_of(direction);
-  const std::size_t signal_width = problem.signal_width();
-  const std::size_t spectrum_width = problem.spectrum_width();
-  GPUOK_LET(input, Lines::of(call, problem, from, forward ? signal_width : spectrum_width, input_name));
-  GPUOK_LET(output, Lines::of(call, problem, to, forward ? spectrum_width : signal_width, output_name));
+  const std::size_t from_width = forward ? problem.signal_width() : problem.spectrum_width();
+  const std::size_t to_width = forward ? problem.spectrum_width() : problem.signal_width();
+  if (!Lines::fit(problem, from, from_width))
+    return Lines::refusal(call, problem, from, from_width, fourier::names_of(direction)[0]);
+  if (!Lines::fit(problem, to, to_width))
+    return Lines::refusal(call, problem, to, to_width, fourier::names_of(direction)[1]);
+  const Lines input = Lines::of(problem, from, from_width);
+  const Lines output = Lines::of(problem, to, to_width);
 
   // A dead view may have the address of a live one.
   const bool same = input == output && from.place.slot == to.place.slot && from.place.generation == to.place.generation;
-  const int status = run_strided(*this, input, output, {from.place, input.extent(), same ? Mode::write : Mode::read},
-                                 {to.place, output.extent(), Mode::write});
+  const int status = run_strided(*this, input, output,
+                                 std::array{Access{from.place, input.extent(), same ? Mode::write : Mode::read},
+                                            Access{to.place, output.extent(), Mode::write}});
   if (status != engine::declined) [[likely]]
     return fourier::check(call, static_cast<cufftResult>(status));
-
-  Operands operands;
-  operands.add(to.access(Mode::write, output_name));
-  // A graph's next replay needs its input again.
-  const bool spends_input = disposable && !device::activity.recording &&
-                            ((problem.type.real && !forward) || fourier::is_16_bit(problem.type.precision));
-  if (!same) operands.add(from.access(spends_input ? Mode::write : Mode::read, input_name));
-  return execute(*this, input, output, operands, same || spends_input);
+  return run_between(*this, from, input, to, output, same, disposable);
 }
 
 [[gnu::flatten, gnu::hot]] int Fft::directly(const Place& from, std::size_t from_size, const Place& to,
@@ -154,8 +168,9 @@ int run_strided(const Fft& transform, const Lines& from, const Lines& to, const 
   // A packed real signal never has as many bytes as its spectrum.
   const bool same = from.address == to.address && from.slot == to.slot && packed.from_bytes == packed.to_bytes;
   return fourier::run_directly(call, *stream.get(), *packed.plan,
-                               {from, packed.from_bytes, same ? Mode::write : Mode::read},
-                               {to, packed.to_bytes, Mode::write}, packed.sign);
+                               std::array{Access{from, packed.from_bytes, same ? Mode::write : Mode::read},
+                                          Access{to, packed.to_bytes, Mode::write}},
+                               packed.sign);
 }
 
 Result<> Fft::after(int status, const Layout& from, const Layout& to, bool disposable) const noexcept {
@@ -166,7 +181,9 @@ Result<> Fft::after(int status, const Layout& from, const Layout& to, bool dispo
 [[gnu::flatten, gnu::hot]] Result<> Fft::real_in_place(const Layout& data) const noexcept {
   if (stream.get() == nullptr) return call.moved_from("the plan or its stream");
   constexpr const char* name = "the padded signal";
-  GPUOK_LET(signal, Lines::of(call, problem, data, problem.padded_width(), name));
+  if (!Lines::fit(problem, data, problem.padded_width()))
+    return Lines::refusal(call, problem, data, problem.padded_width(), name);
+  Lines signal = Lines::of(problem, data, problem.padded_width());
   if (signal.step != signal.element) {
     return call.fail(ErrorKind::unsupported, "a real transform in place needs adjacent elements, not ones %zu apart",
                      data.col_stride);
@@ -176,7 +193,7 @@ Result<> Fft::after(int status, const Layout& from, const Layout& to, bool dispo
   const std::size_t pair = 2 * signal.element;
   const Lines spectrum{signal.address, pair, signal.count, problem.spectrum_width(), signal.pitch, pair};
   const bool forward = direction == FftDirection::forward;
-  const int status = forward ? run_strided(*this, signal, spectrum, padded, padded) : engine::declined;
+  const int status = forward ? run_strided(*this, signal, spectrum, std::array{padded}) : engine::declined;
   if (status != engine::declined) [[likely]]
     return fourier::check(call, static_cast<cufftResult>(status));
 
