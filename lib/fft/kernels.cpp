@@ -11,11 +11,11 @@ namespace {
 
 using core::Text;
 
-constexpr std::array unit_names{"real", "complex", "packet", "flat"};
+constexpr std::array unit_names{"real", "complex", "packet"};
 constexpr std::array precision_names{"f16", "bf16", "f32", "f64"};
 
-// A thread takes one column.
-constexpr const char* find_column = R"(
+// A thread takes one column, and every so many lines.
+constexpr const char* prologue = R"(
   .reg .pred done, edge, paired;
   .reg .b32 block, size, thread, blocks;
   .reg .b64 from, to, count, width, from_pitch, from_step, to_pitch, to_step, first_edge, last_edge, outer, inner;
@@ -23,8 +23,13 @@ constexpr const char* find_column = R"(
   .reg .f64 given;
   ld.param.u64 from, [move];
   ld.param.u64 to, [move + 8];
-  ld.param.f64 given, [move + 16];
-  ld.param.u64 width, [move + 32];
+  ld.param.u64 count, [move + 16];
+  ld.param.u64 width, [move + 24];
+  ld.param.u64 from_pitch, [move + 32];
+  ld.param.u64 from_step, [move + 40];
+  ld.param.u64 to_pitch, [move + 48];
+  ld.param.u64 to_step, [move + 56];
+  ld.param.f64 given, [move + 64];
   mov.u32 block, %ctaid.x;
   mov.u32 size, %ntid.x;
   mov.u32 thread, %tid.x;
@@ -32,17 +37,6 @@ constexpr const char* find_column = R"(
   mad.wide.u32 column, block, size, t;
   setp.ge.u64 done, column, width;
   @done ret;
-  cvta.to.global.u64 from, from;
-  cvta.to.global.u64 to, to;
-)";
-
-// In it, it takes every so many lines.
-constexpr const char* loop_over_lines = R"(
-  ld.param.u64 count, [move + 24];
-  ld.param.u64 from_pitch, [move + 40];
-  ld.param.u64 from_step, [move + 48];
-  ld.param.u64 to_pitch, [move + 56];
-  ld.param.u64 to_step, [move + 64];
   mov.u32 block, %ctaid.y;
   mov.u32 size, %ntid.y;
   mov.u32 thread, %tid.y;
@@ -50,11 +44,10 @@ constexpr const char* loop_over_lines = R"(
   cvt.u64.u32 t, thread;
   mad.wide.u32 line, block, size, t;
   mul.wide.u32 lines, blocks, size;
+  cvta.to.global.u64 from, from;
+  cvta.to.global.u64 to, to;
   mad.lo.u64 from, column, from_step, from;
   mad.lo.u64 to, column, to_step, to;
-LINE:
-  setp.ge.u64 done, line, count;
-  @done ret;
 )";
 
 // In one dimension each line mirrors itself, which needs neither a search nor a second load.
@@ -98,31 +91,21 @@ class KernelWriter {
         math_(precision == FftPrecision::f64 ? "f64" : "f32"),
         stored_(is_16_bit(precision) ? "b16" : math_) {}
 
-  void write(const char* name) noexcept {
+  void write(const char* name, bool waits) noexcept {
     text_.add(".visible .entry %s(.param .align 8 .b8 move[%zu]) {\n", name, sizeof(Move));
-    text_.add("  .reg .%s a<4>, b<4>, scale, half;\n  .reg .%s raw<4>;%s", math_, stored_, find_column);
+    text_.add("  .reg .%s a<4>, b<4>, scale, half;\n  .reg .%s raw<4>;\n", math_, stored_);
+    text_.add("%s%s", waits ? "  griddepcontrol.wait;" : "", prologue);
     text_.add("  %s scale, given;\n", precision_ == FftPrecision::f64 ? "mov.f64" : "cvt.rn.f32.f64");
-    unit_ == flat_unit ? move_one() : move_lines();
-    text_.add("}\n");
-  }
-
- private:
-  void move_one() noexcept {
-    text_.add("  mov.u64 from_pitch, %zu;\n  mov.u64 to_pitch, from_pitch;\n", offset(lanes_));
-    load('a', "column");
-    store('a', "column");
-    text_.add("  ret;\n");
-  }
-
-  void move_lines() noexcept {
-    text_.add("%s", loop_over_lines);
+    text_.add("LINE:\n  setp.ge.u64 done, line, count;\n  @done ret;\n");
     load('a', "line");
     if (unit_ == complex_unit) text_.add("%s  @edge mov.%s a1, 0.0;\n", test_for_edge, math_);
     store('a', "line");
     text_.add("NEXT:\n  add.u64 line, line, lines;\n  bra LINE;\n");
     if (unit_ == complex_unit) symmetrise();
+    text_.add("}\n");
   }
 
+ private:
   void symmetrise() noexcept {
     text_.add("%s", find_mirror);
     load('b', "mirror");
@@ -138,9 +121,9 @@ class KernelWriter {
 
   void load(char into, const char* line) noexcept {
     text_.add("  mad.lo.u64 at, %s, from_pitch, from;\n", line);
-    if (unit_ >= packet_unit) text_.add("  ld.global.v%zu.%s %s, [at];\n", lanes_, stored_, packet());
+    if (unit_ == packet_unit) text_.add("  ld.global.v%zu.%s %s, [at];\n", lanes_, stored_, packet());
     for (std::size_t lane = 0; lane < lanes_; ++lane) {
-      if (unit_ < packet_unit) text_.add("  ld.global.%s raw%zu, [at + %zu];\n", stored_, lane, offset(lane));
+      if (unit_ != packet_unit) text_.add("  ld.global.%s raw%zu, [at + %zu];\n", stored_, lane, offset(lane));
       constexpr std::array widen{"cvt.f32.f16", "cvt.f32.bf16", "mov.f32", "mov.f64"};
       text_.add("  %s %c%zu, raw%zu;\n", widen[static_cast<std::size_t>(precision_)], into, lane, lane);
       text_.add("  mul.rn.%s %c%zu, %c%zu, scale;\n", math_, into, lane, into, lane);
@@ -152,9 +135,9 @@ class KernelWriter {
     for (std::size_t lane = 0; lane < lanes_; ++lane) {
       constexpr std::array narrow{"cvt.rn.f16.f32", "cvt.rn.bf16.f32", "mov.f32", "mov.f64"};
       text_.add("  %s raw%zu, %c%zu;\n", narrow[static_cast<std::size_t>(precision_)], lane, from, lane);
-      if (unit_ < packet_unit) text_.add("  st.global.%s [at + %zu], raw%zu;\n", stored_, offset(lane), lane);
+      if (unit_ != packet_unit) text_.add("  st.global.%s [at + %zu], raw%zu;\n", stored_, offset(lane), lane);
     }
-    if (unit_ >= packet_unit) text_.add("  st.global.v%zu.%s [at], %s;\n", lanes_, stored_, packet());
+    if (unit_ == packet_unit) text_.add("  st.global.v%zu.%s [at], %s;\n", lanes_, stored_, packet());
   }
 
   [[nodiscard]] const char* packet() const noexcept {
@@ -170,21 +153,25 @@ class KernelWriter {
   const char* stored_;
 };
 
-constinit std::array<std::array<engine::BuiltinKernel, unit_names.size()>, precision_names.size()> kernels;
+using Kernels = std::array<std::array<engine::BuiltinKernel, unit_names.size()>, precision_names.size()>;
+constinit Kernels plain_kernels;
+constinit Kernels waiting_kernels;
 
 }  // namespace
 
 Result<cudaKernel_t> kernel_for(const Fft& transform, Unit unit) noexcept {
   const FftPrecision precision = transform.problem.type.precision;
   const auto index = static_cast<std::size_t>(precision);
+  device::State& device = transform.stream.get()->device();
+  const bool waits = kernels_wait(device);
   std::array<char, 32> name{};
   const auto write = [&](Text& text) {
     std::snprintf(name.data(), name.size(), "gpuok_fft_%s_%s", precision_names[index], unit_names[unit]);
-    KernelWriter(text, precision, unit).write(name.data());
+    KernelWriter(text, precision, unit).write(name.data(), waits);
     return name.data();
   };
-  const int architecture = precision == FftPrecision::bf16 ? 80 : 50;
-  return kernels[index][unit].get(transform.call, transform.stream.get()->device(), architecture, write);
+  const int architecture = waits ? 90 : precision == FftPrecision::bf16 ? 80 : 50;
+  return (waits ? waiting_kernels : plain_kernels)[index][unit].get(transform.call, device, architecture, write);
 }
 
 }  // namespace gpuok::fourier

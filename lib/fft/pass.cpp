@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "core/size.hpp"
-#include "device/state.hpp"
 #include "device/status.hpp"
 
 namespace gpuok::fourier {
@@ -29,7 +28,7 @@ Unit widen(Move& move, std::size_t element, FftPrecision precision) noexcept {
   if ((addresses | bytes | move.from_pitch | move.to_pitch) % packet != 0) return plain;
   move.width = bytes / packet;
   move.from_step = move.to_step = packet;
-  return move.count == 1 ? flat_unit : packet_unit;
+  return packet_unit;
 }
 
 void mark_edges(Move& move, const FftProblem& problem) noexcept {
@@ -48,7 +47,7 @@ void mark_edges(Move& move, const FftProblem& problem) noexcept {
 }  // namespace
 
 Result<> Pass::load(const Fft& transform, const Lines& from, const Lines& to, double scale, bool hermitian) noexcept {
-  Move move{from.address, to.address, scale, to.count, to.width, from.pitch, from.step, to.pitch, to.step};
+  Move move{from.address, to.address, to.count, to.width, from.pitch, from.step, to.pitch, to.step, scale};
   const Unit unit = hermitian ? complex_unit : widen(move, to.element, transform.problem.type.precision);
   if (hermitian) mark_edges(move, transform.problem);
   GPUOK_LET(kernel, kernel_for(transform, unit));
@@ -56,20 +55,25 @@ Result<> Pass::load(const Fft& transform, const Lines& from, const Lines& to, do
   return {};
 }
 
-Result<> Pass::launch(const Call& call, Loaded& pass, cudaStream_t stream) noexcept {
+Result<> Pass::launch(const Call& call, Loaded& pass, cudaStream_t stream, bool early) noexcept {
   Move& move = pass.move;
   // A block is a tile when one side runs across the lines, so that both use whole sectors of memory.
   constexpr std::size_t threads = 256;
   constexpr std::size_t enough_blocks = 8192;  // More take longer to start than their threads take to loop.
   const bool crosswise = move.count > 1 && (move.from_step > move.from_pitch || move.to_step > move.to_pitch);
   const std::size_t across = std::min<std::size_t>(std::bit_ceil(move.width), crosswise ? 8 : threads);
-  const std::size_t down = move.count == 1 ? 1 : threads / across;  // A flat kernel must have one row.
+  const std::size_t down = threads / across;
   const std::size_t columns = core::ceil_div(move.width, across);
   const std::size_t rows = std::min(core::ceil_div(move.count, down), core::ceil_div(enough_blocks, columns));
   const dim3 grid(static_cast<unsigned>(columns), static_cast<unsigned>(rows));
   const dim3 block(static_cast<unsigned>(across), static_cast<unsigned>(down));
   void* parameter = &move;
-  return device::check(call, device::launch(pass.kernel, grid, block, &parameter, stream));
+  if (!early) return device::check(call, device::launch(pass.kernel, grid, block, &parameter, stream));
+  cudaLaunchAttribute attribute{};
+  attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  attribute.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{grid, block, 0, stream, &attribute, 1};
+  return device::check(call, cudaLaunchKernelExC(&config, pass.kernel, &parameter));
 }
 
 }  // namespace gpuok::fourier

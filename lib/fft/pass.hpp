@@ -14,9 +14,10 @@ class Pass {
  public:
   /// Call it before the door.
   Result<> load(const Fft& transform, const Lines& from, const Lines& to, double scale, bool hermitian) noexcept;
-  /// Does nothing unless the pass is loaded.
-  Result<> launch(const Call& call, cudaStream_t stream) noexcept {
-    if (loaded_) GPUOK_TRY(launch(call, *loaded_, stream));
+  /// Does nothing unless the pass is loaded. An `early` one is set up while the kernel ahead finishes, which saves
+  /// about a microsecond. That needs `kernels_wait`.
+  Result<> launch(const Call& call, cudaStream_t stream, bool early = false) noexcept {
+    if (loaded_) GPUOK_TRY(launch(call, *loaded_, stream, early));
     return {};
   }
 
@@ -25,7 +26,7 @@ class Pass {
     Move move;
     cudaKernel_t kernel;
   };
-  static Result<> launch(const Call& call, Loaded& pass, cudaStream_t stream) noexcept;
+  static Result<> launch(const Call& call, Loaded& pass, cudaStream_t stream, bool early) noexcept;
 
   std::optional<Loaded> loaded_;
 };

@@ -91,7 +91,8 @@ class Operands {
     GPUOK_TRY(before.launch(call, native));
     const int sign = fourier::sign_of(transform.direction);
     GPUOK_TRY(fourier::check(call, plan.execute(plan.handle, route.source.address, route.target.address, sign)));
-    return after.launch(call, native);
+    return after.launch(call, native,
+                        fourier::kernels_wait(transform.stream.get()->device()) && !device::activity.recording);
   });
 }
 

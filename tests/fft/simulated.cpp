@@ -72,7 +72,21 @@ TEST_CASE("a warm transform is cuFFT's call, a look at the device, and at most o
   auto bins = must(stream.zeros<Complex>(33));
   CHECK(warm_calls([&] { must(plan.forward(x, bins)); }) == Names{"cuCtxGetCurrent", "cufftExecR2C"});
   CHECK(warm_calls([&] { must(fft(stream, bins.slice(0, 16))); }) == Names{"cuCtxGetCurrent", "cufftExecC2C"});
+  CHECK(warm_calls([&] { must(ifft(stream, bins.slice(0, 16))); }) ==
+        Names{"cuCtxGetCurrent", "cufftExecC2C", "cudaLaunchKernelExC"});
   CHECK(warm_calls([&] { must(plan.inverse(bins, x)); }) == Names{"cuCtxGetCurrent", "cuLaunchKernel", "cufftExecC2R"});
+}
+
+TEST_CASE("on a GPU whose kernels cannot wait, the pass after a transform does not start early") {
+  IN_OWN_PROCESS();
+  sim::configure({.major = 8});
+  const Stream stream = new_stream();
+  const auto plan = must(FftPlan<Complex>::create(stream, {4}));
+  const auto ones = must(stream.filled(4, Complex(1)));
+  auto signal = must(stream.zeros<Complex>(4));
+  CHECK(warm_calls([&] { must(plan.inverse(ones, signal)); }) ==
+        Names{"cuCtxGetCurrent", "cufftExecC2C", "cuLaunchKernel"});
+  CHECK(contents(stream, signal) == std::vector<Complex>{1, 0, 0, 0});
 }
 
 TEST_CASE("handing over a spectrum saves the memory of its copy") {

@@ -112,3 +112,18 @@ TEST_CASE("other streams wait for the last element of a warm transform that is s
   CHECK(contents(reader, last_bin) == std::vector<Complex>{5});
   CHECK(contents(reader, padding) == std::vector<float>{3, 0});
 }
+
+TEST_CASE("a pass that starts early scales all that cuFFT writes, and is done before the next transform") {
+  const Stream stream = new_stream();
+  const int rounds = on_simulator() ? 2 : 300;
+  for (const std::size_t length : {std::size_t{64}, std::size_t{on_simulator() ? 1U << 10U : 1U << 21U}}) {
+    CAPTURE(length);
+    const auto plan = must(FftPlan<Complex>::create(stream, {length}));
+    auto data = must(stream.filled(length, Complex(1)));
+    for (int round = 0; round < rounds; ++round) {
+      must(plan.forward_in_place(data));
+      must(plan.inverse_in_place(data));
+    }
+    CHECK(std::ranges::all_of(contents(stream, data), [](Complex value) { return std::abs(value - 1.F) < 1e-3; }));
+  }
+}

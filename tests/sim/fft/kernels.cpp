@@ -7,8 +7,8 @@ namespace {
 struct Move {
   std::byte* from;
   std::byte* to;
-  double scale;
   std::size_t count, width, from_pitch, from_step, to_pitch, to_step;
+  double scale;
   std::size_t first_edge, last_edge, outer, inner;
 
   [[nodiscard]] std::size_t mirror_of(std::size_t line) const {
@@ -50,21 +50,11 @@ void kernel(const Launch& launch, Move move) {
   run(launch, move, NumberType::of<Real>(Parts), Numbers);
 }
 
-/// It reads no count and no distance, and every row of threads would move the same packets.
-template <class Real, std::size_t Numbers>
-void flat_kernel(const Launch& launch, Move move) {
-  if (launch.grid.y * launch.block.y != 1) violation("several rows of threads");
-  move.count = 1;
-  move.from_step = move.to_step = Numbers * sizeof(Real);
-  kernel<Real, 1, Numbers>(launch, move);
-}
-
 template <class Real>
 bool add_twins(const std::string& precision) {
-  constexpr std::size_t packet = sizeof(Real) == 8 ? 2 : 4;
   const std::string prefix = "gpuok_fft_" + precision;
   return twin(prefix + "_real", kernel<Real, 1, 1>) && twin(prefix + "_complex", kernel<Real, 2, 1>) &&
-         twin(prefix + "_packet", kernel<Real, 1, packet>) && twin(prefix + "_flat", flat_kernel<Real, packet>);
+         twin(prefix + "_packet", kernel < Real, 1, sizeof(Real) == 8 ? 2 : 4 >);
 }
 
 }  // namespace
