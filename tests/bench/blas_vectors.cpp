@@ -207,6 +207,9 @@ void complex_level2(const Stream& stream, int n) {
   const float2 *const alpha = &complex_one, *const beta = &complex_zero;
   const auto her = w.each([](const auto& matrix) { return hermitian(matrix, Triangle::upper); });
   w.time(
+      "dotc on the device", [&] { return cublasCdotc(w.h, n, x, 1, y, 1, a); },
+      [&, cell = must(w.a.slice(0, 1))] { return w.blas.dotc(w.x, w.y, cell); });
+  w.time(
       "hemv", [&] { return cublasChemv(w.h, upper, n, alpha, a, n, x, 1, beta, y, 1); },
       [&] { return w.blas.hemv(her.dense, w.x, w.y); });
   w.time(

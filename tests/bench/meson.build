@@ -14,6 +14,7 @@ bench_sources = files(
   'kernels.cu',
   'owners.cpp',
   'programs.cpp',
+  'queries.cpp',
   'random.cpp',
   'runtime.cpp',
   'transfers.cpp',

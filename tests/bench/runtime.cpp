@@ -52,6 +52,18 @@ void launches(const Stream& stream) {
     must(stream.enqueue(unsafe, foreign, x.a, x.b, x.c));
   });
   compare({"floor: <<<>>> after reading the last error", "<<<>>>", 0}, raw, [&] { ok(cudaGetLastError()), raw(); });
+  std::size_t count = n;
+  std::array<void*, 4> parameters{&x.raw_a, &x.raw_b, &x.raw_c, &count};
+  const auto* const kernel = reinterpret_cast<const void*>(add);
+  const auto cooperative = [&] { ok(cudaLaunchCooperativeKernel(kernel, 4, 256, parameters.data(), 0, raw_stream)); };
+  compare({"launch, cooperative", "cudaLaunchCooperativeKernel"}, cooperative,
+          [&] { must(stream.launch(add, {4, 256, {.cooperative = true}}, x.a, x.b, x.c, n)); });
+  cudaLaunchAttribute attribute{};
+  attribute.id = cudaLaunchAttributeCooperative;
+  attribute.val.cooperative = 1;
+  const cudaLaunchConfig_t config{4, 256, 0, raw_stream, &attribute, 1};
+  compare({"floor: a cooperative launch by attribute", "cudaLaunchCooperativeKernel", 0}, cooperative,
+          [&] { ok(cudaLaunchKernelExC(&config, kernel, parameters.data())); });
   compare(
       {"launch and wait", "<<<>>>, synchronize"}, [&] { raw(), ok(cudaStreamSynchronize(raw_stream)); },
       [&] { must(stream.launch(add, {4, 256}, x.a, x.b, x.c, n).and_then([&] { return stream.synchronize(); })); });

@@ -230,7 +230,7 @@ TEST_CASE(
   must(rng.bits(out));
   must(rng.close());
   must(reader.copy(out, copy));
-  CHECK(!must(reader.is_ready()));
+  if (!under_compute_sanitizer()) CHECK(!must(reader.is_ready()));
   busy.reset();
   CHECK((contents(reader, copy) == expected));
   CHECK((contents(reader, must(Rng::create(reader, 9)).bits(4096)) == expected));
