@@ -20,43 +20,38 @@ struct Frame {
 };
 constinit thread_local Frame* frame = nullptr;
 
-/// The door did not know of the scratch. If it cannot be told now, the memory is never safe to reuse.
-[[gnu::noinline]] void release_scratch(const Call& call, const Frame& ending, Result<>& queued) noexcept {
-  Result<> noted = engine::submit_nothing({call, ending.stream, ending.scratch, {.may_alias = true, .quiet = true}});
-  if (noted || ending.stream.get()->synchronize(call)) {
-    for (const Access& block : ending.scratch) const detail::Lease dropped(block.place);
-  }
-  if (queued) queued = std::move(noted);
-}
-
 }  // namespace
 
 Result<> detail::foreign_status(const Call& call, cudaError_t status) noexcept { return device::check(call, status); }
 
-[[gnu::flatten]] Result<> detail::enqueue(const Call& call, const StreamRef& stream, const Binding& binding,
-                                          FunctionRef<Result<>(cudaStream_t)> function) noexcept {
-  if (binding.flaw != Flaw::none) [[unlikely]]
-    return binding.failure(call);
+Result<> detail::enqueue(const Call& call, const StreamRef& stream, const Binding& binding,
+                         FunctionRef<Result<>(cudaStream_t)> function) noexcept {
+  if (binding.flaw != Flaw::none) return binding.failure(call);
   Frame mine{stream};
   const engine::Rules rules{.may_alias = true, .once = true, .user_code = true};
-  Result<> queued = engine::submit({call, stream, {binding.operands, binding.count}, rules}, [&](cudaStream_t native) {
-    // A <<<>>> launch reports only through the last error, which must not hold an older one.
-    static_cast<void>(cudaGetLastError());
-    stream.get()->forbid_reuse();
-    // The function may launch a graph, or make the stream wait as NCCL does.
-    const engine::Turn turn(stream.get()->device(), native);
-    frame = &mine;
-    device::activity.foreign = true;
-    Result<> result = function(native);
-    device::activity.foreign = false;
-    frame = nullptr;
-    if (const cudaError_t last = cudaGetLastError(); last != cudaSuccess && result) [[unlikely]]
-      result = device::check(call, last);
-    return result;
-  });
-  if (!mine.scratch.empty()) [[unlikely]]
-    release_scratch(call, mine, queued);
-  return queued;
+  const Result<> queued =
+      engine::submit({call, stream, {binding.operands, binding.count}, rules}, [&](cudaStream_t native) {
+        // A <<<>>> launch reports only through the last error, which must not hold an older one.
+        static_cast<void>(cudaGetLastError());
+        stream.get()->forbid_reuse();
+        // The function may launch a graph, or make the stream wait as NCCL does.
+        const engine::Turn turn(stream.get()->device(), native);
+        frame = &mine;
+        device::activity.foreign = true;
+        const Result<> result = function(native);
+        device::activity.foreign = false;
+        frame = nullptr;
+        const cudaError_t last = cudaGetLastError();
+        return result ? device::check(call, last) : result;
+      });
+  if (mine.scratch.empty()) return queued;
+
+  // The door did not know of the scratch. If it cannot be told now, the memory is never safe to reuse.
+  Result<> noted = engine::submit_nothing({call, stream, mine.scratch, {.may_alias = true, .quiet = true}});
+  if (noted || stream.get()->synchronize(call)) {
+    for (const Access& block : mine.scratch) const Lease ending(block.place);
+  }
+  return queued ? noted : queued;
 }
 
 Result<void*> Stream::scratch(Unsafe /*tag*/, std::size_t bytes, Where where) const noexcept {
