@@ -55,6 +55,11 @@ std::vector<float> random_floats(std::size_t count, unsigned seed = 1);
 /// "4 B", "16 MiB".
 std::string size_text(std::size_t bytes);
 
+/// "37x29".
+std::string shape_text(std::integral auto first, std::integral auto... rest) {
+  return (std::to_string(first) + ... + ('x' + std::to_string(rest)));
+}
+
 /// Registers a group of comparisons, which the command line can choose by name.
 struct Group {
   /// Once a wide graph has run, each wait in the process takes longer. Groups that launch one go last.

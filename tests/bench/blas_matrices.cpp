@@ -118,6 +118,9 @@ void batched_products(const Stream& stream, int n, int count) {
       },
       [&] { return w.blas.gemm_batched(w.as, w.bs, w.cs); });
   const auto a_list = must(view_list(as)), b_list = must(view_list(bs)), c_list = must(view_list(cs));
+  compare(
+      {"view_list, " + w.label, "copying the vector", 0}, [&] { verify(auto(as).size() == as.size(), "a copy"); },
+      [&] { must(view_list(as)); });
   const auto by_table = [&] {
     return cublasSgemmBatched(w.h, plain, plain, n, n, n, &one, w.x, n, w.y, n, &zero, w.z, n, count);
   };
@@ -174,6 +177,14 @@ void factorisations(const Stream& stream, int n, int count) {
       [&] { return w.blas.getrf_batched(w.as, options).map([](const Pivots&) {}); });
   const Pivots pivots = must(w.blas.getrf_batched(w.as));
   ok(cublasSgetrfBatched(w.h, n, w.x, n, rows, status, count));
+  std::vector<int> host(exchanges.size());
+  const auto fetch = [&](const int* from, std::size_t size) {
+    return [=, to = host.data()] { ok(cudaMemcpy(to, from, size * sizeof(int), cudaMemcpyDeviceToHost)); };
+  };
+  compare({"download pivots, " + w.label, "cudaMemcpy"}, fetch(rows, host.size()),
+          [&] { must(pivots.download(stream)); });
+  compare({"check_singular, " + w.label, "cudaMemcpy"}, fetch(status, count),
+          [&] { must(w.blas.check_singular(statuses)); });
   w.time(
       "getrs_batched", [&] { return cublasSgetrsBatched(w.h, plain, n, n, w.x, n, rows, w.z, n, &verdict, count); },
       [&] { return w.blas.getrs_batched(w.as, pivots, w.cs); });

@@ -13,6 +13,23 @@ constexpr int band = 9;
 constexpr float one = 1, zero = 0;
 constexpr float2 complex_one{1, 0}, complex_zero{0, 0};
 
+void on_the_host(const BlasBench<float>& w) {
+  const auto rotation = [&] {
+    std::array<float, 4> v{3, 4};
+    ok(cublasSrotg(w.h, v.data(), &v[1], &v[2], &v[3]));
+    return v[2];
+  };
+  verify(must(w.blas.rotg(3.F, 4.F)).c == rotation(), "a rotation");
+  compare({"rotg on the host", "cuBLAS", 0}, rotation, [&] { must(w.blas.rotg(3.F, 4.F)); });
+  const auto modified = [&] {
+    std::array<float, 9> v{1, 2, 3, 4};
+    ok(cublasSrotmg(w.h, v.data(), &v[1], &v[2], &v[3], &v[4]));
+    return v[2];
+  };
+  verify(must(w.blas.rotmg(1.F, 2.F, 3.F, 4.F)).x1 == modified(), "a modified rotation");
+  compare({"rotmg on the host", "cuBLAS", 0}, modified, [&] { must(w.blas.rotmg(1.F, 2.F, 3.F, 4.F)); });
+}
+
 void level1(const Stream& stream, int order) {
   BlasBench<float> w(stream, order);
   const int n = order * order;
@@ -23,6 +40,9 @@ void level1(const Stream& stream, int order) {
   const std::array<float, 5> turn{-1, cosine, -sine, sine, cosine};
   w.time("axpy", [&] { return cublasSaxpy(w.h, n, &one, x, 1, y, 1); }, [&] { return w.blas.axpy(w.b, w.c); });
   w.time("scal", [&] { return cublasSscal(w.h, n, &sine, y, 1); }, [&] { return w.blas.scal(w.c, {.alpha = sine}); });
+  w.time(
+      "axpy with strides", [&] { return cublasSaxpy(w.h, n / 3, &one, x, 3, y, 2); },
+      [&, from = must(strided(w.b, n / 3, 3)), to = must(strided(w.c, n / 3, 2))] { return w.blas.axpy(from, to); });
   w.time("copy", [&] { return cublasScopy(w.h, n, x, 1, y, 1); }, [&] { return w.blas.copy(w.b, w.c); });
   w.time("swap", [&] { return cublasSswap(w.h, n, x, 1, y, 1); }, [&] { return w.blas.swap(w.b, w.c); });
   w.time(
@@ -53,6 +73,8 @@ void level1(const Stream& stream, int order) {
   w.time(
       "amin to the host", [&] { return cublasIsamin(w.h, n, x, 1, &index); },
       [&] { return same_index(w.blas.amin(w.b)); });
+
+  if (order < 100) on_the_host(w);
 
   ok(cublasSetPointerMode(w.h, CUBLAS_POINTER_MODE_DEVICE));
   const auto cell = [&](std::size_t i) { return must(w.a.slice(i, 1)); };

@@ -1,4 +1,5 @@
 // Fourier transforms.
+#include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
 #include <algorithm>
@@ -120,6 +121,12 @@ void in_place(const Stream& stream, const Size& size) {
       a, {"FFT in place " + size.text(), "cufftExecC2C"},
       [&] { ok(cufftExecC2C(raw_complex, a.raw_z_out, a.raw_z_out, CUFFT_FORWARD)); },
       [&] { must(complex.forward_in_place(a.z_out)); });
+  const auto raw_inverse = [&, on = native(stream)] {
+    ok(cufftExecC2C(raw_complex, a.raw_z_out, a.raw_z_out, CUFFT_INVERSE));
+    raw_scale(on, a.y, a.out.size(), 1 / static_cast<float>(size.points()));
+  };
+  race(a, {"inverse FFT in place " + size.text(), "cufftExecC2C, scale"}, raw_inverse,
+       [&] { must(complex.inverse_in_place(a.z_out)); });
 
   const auto real = must(FftPlan<float>::create(stream, size.shape(), {.batch = size.batch}));
   const RawPlan raw_real(native(stream), size.extents, size.batch, CUFFT_R2C);
@@ -155,7 +162,7 @@ void matrices(const Stream& stream, int rows, int cols) {
     const RawPlan raw(native(stream), {static_cast<int>(from.cols())}, static_cast<int>(from.rows()), CUFFT_C2C,
                       stride);
     a.race(
-        {"FFT of the " + which + " of " + Size{{rows, cols}}.text(), "cufftExecC2C"},
+        {"FFT of the " + which + " of " + shape_text(rows, cols), "cufftExecC2C"},
         [&] { ok(cufftExecC2C(raw, a.raw_z, a.raw_z_out, CUFFT_FORWARD)); }, [&] { must(plan.forward(from, to)); });
   };
   lines("rows", must(row_major(a.z, rows, cols)), must(row_major(a.z_out, rows, cols)), 0);
@@ -169,6 +176,15 @@ void one_line(const Stream& stream, int length) {
   const auto raw = [&] { ok(cufftExecC2C(RawPlan(on, {length}, 1, CUFFT_C2C), a.raw_z, a.raw_z_out, CUFFT_FORWARD)); };
   a.agree(row.name, raw, [&] { must(stream.copy(fft(stream, a.z), a.z_out)); });
   compare(row, raw, [&] { must(fft(stream, a.z)); });
+  compare({"plan, transform and drop " + std::to_string(length), row.baseline, row.target}, raw,
+          [&] { must(must(FftPlan<Complex>::create(stream, {length})).forward(a.z, a.z_out)); });
+  const Row back{"one-line inverse FFT " + std::to_string(length), row.baseline, row.target};
+  const auto raw_back = [&] {
+    ok(cufftExecC2C(RawPlan(on, {length}, 1, CUFFT_C2C), a.raw_z, a.raw_z_out, CUFFT_INVERSE));
+    raw_scale(on, a.y, a.out.size(), 1 / static_cast<float>(length));
+  };
+  a.agree(back.name, raw_back, [&] { must(stream.copy(ifft(stream, a.z), a.z_out)); });
+  compare(back, raw_back, [&] { must(ifft(stream, a.z)); });
 
   const auto signal = must(a.in.slice(0, length));
   const Row round_trip{"one-line rfft and irfft " + std::to_string(length), "plan, execute, destroy", 0.1};
@@ -193,6 +209,8 @@ const Group group("fft", [](const Stream& stream) {
   for (const Size& size : {Size{{128}, 3}, Size{{2048}, 3001}}) {
     precision<double2, double>(stream, "double", CUDA_C_64F, size, cufftExecZ2Z);
     precision<__half2, __half>(stream, "half", CUDA_C_16F, size, cufftXtExec);
+    if (must(stream.device()).properties().capability >= Capability{8, 0})
+      precision<__nv_bfloat162, __nv_bfloat16>(stream, "bfloat16", CUDA_C_16BF, size, cufftXtExec);
   }
   matrices(stream, 24, 40);
   matrices(stream, 1024, 4096);

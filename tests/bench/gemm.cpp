@@ -20,10 +20,6 @@ DeviceBuffer<T> random_buffer(const Stream& stream, std::size_t count, unsigned 
   return must(stream.upload(values));
 }
 
-std::string shape_text(int m, int n, int k) {
-  return std::to_string(m) + 'x' + std::to_string(n) + 'x' + std::to_string(k);
-}
-
 /// C = A × B, all column-major.
 template <class T>
 struct Product {
@@ -82,6 +78,20 @@ void plain(const Stream& stream, const std::string& name, cudaDataType type) {
         {name + " gemm, " + p.shape() + ", graph of 50", "stream capture", 0},
         [&, raw = native(stream)] { ok(cudaGraphLaunch(by_hand.get(), raw)); }, [&] { must(graph.launch(stream)); });
   }
+}
+
+void into_new_matrix(const Stream& stream, int m, int n, int k) {
+  Product<float> p{stream, CUDA_R_32F, m, n, k};
+  const auto product = [&] { return p.blas.gemm(p.views[0], p.views[1]); };
+  p.by_hand();
+  verify(nearly_equal<float>(must(stream.download(product())), must(stream.download(col_major(p.theirs, m, n)))),
+         p.shape());
+  const auto by_hand = with_memory(native(stream), p.ours.size_bytes(), [&](void* memory) {
+    p.raw[2] = static_cast<float*>(memory);
+    return p.by_hand(), 0;
+  });
+  compare({"float gemm into a new matrix, " + p.shape(), "allocate, cublasGemmEx, free"}, by_hand,
+          [&] { must(product()); });
 }
 
 void fused(const Stream& stream, int m, int n, int k) {
@@ -147,6 +157,8 @@ const Group group("gemm", [](const Stream& stream) {
     if (must(stream.device()).properties().capability >= Capability{8, 9})
       eight_bits<__nv_fp8_e4m3, float>(stream, "fp8", CUDA_R_8F_E4M3, CUDA_R_32F, m, n, k);
   }
+  into_new_matrix(stream, 33, 17, 65);
+  into_new_matrix(stream, 1001, 333, 777);
   fused(stream, 64, 48, 80);
   fused(stream, 264, 200, 312);
   fused(stream, 512, 512, 512);

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <gpuok/memory/variable.hpp>
 #include <gpuok/runtime/for_each.cuh>
+#include <gpuok/runtime/mdspan.hpp>
 
 #include "kernels.hpp"
 
@@ -13,7 +15,22 @@ __global__ void add_one(const float* a, const float* b, float* out, std::size_t 
   if (const std::size_t i = first(); i < count) out[i] = a[i] + b[i];
 }
 
+template <class T>
+__global__ void set(T* out, std::size_t count, T value) {
+  for (std::size_t i = first(); i < count; i += step()) out[i] = value;
+}
+
+template <class T>
+using Packed = cuda::std::mdspan<T, cuda::std::dextents<unsigned, 2>>;
+
+__global__ void same(Packed<const float> in, Packed<float> out) {
+  for (std::size_t i = first(); i < in.size(); i += step()) out.data_handle()[i] = in.data_handle()[i];
+}
+
+__constant__ float constants[16];
+
 unsigned blocks_of_256(std::size_t count) { return static_cast<unsigned>((count + 255) / 256); }
+unsigned blocks_to_set(std::size_t count) { return std::min(blocks_of_256(count), 4096U); }
 
 using Input = gpuok::KernelSpan<const float>;
 using Output = gpuok::KernelSpan<float>;
@@ -38,8 +55,32 @@ __global__ void churn(const float* in, float* out, std::size_t count, int rounds
 
 __global__ void nothing() {}
 
-__global__ void set(double* out, std::size_t count, double value) {
-  for (std::size_t i = first(); i < count; i += step()) out[i] = value;
+__global__ void mirror(gpuok::KernelMatrix<const float> in, gpuok::KernelMatrix<float> out) {
+  for (std::size_t i = first(); i < in.rows() * in.cols(); i += step())
+    out(i / in.cols(), i % in.cols()) = in(i / in.cols(), i % in.cols());
+}
+
+void raw_mirror(cudaStream_t stream, const float* in, float* out, unsigned rows, unsigned cols) {
+  mirror<<<4, 256, 0, stream>>>({in, rows, cols, cols, 1}, {out, rows, cols, cols, 1});
+}
+
+void raw_mirror_mdspans(cudaStream_t stream, const float* in, float* out, unsigned rows, unsigned cols) {
+  same<<<4, 256, 0, stream>>>(Packed<const float>(in, rows, cols), Packed<float>(out, rows, cols));
+}
+
+gpuok::Result<> mirror_mdspans(const gpuok::Stream& stream, gpuok::MatrixView<const float> in,
+                               gpuok::MatrixView<float> out) {
+  return stream.launch(same, {4, 256}, in, out);
+}
+
+float* raw_table() {
+  void* address = nullptr;
+  cudaGetSymbolAddress(&address, constants);
+  return static_cast<float*>(address);
+}
+
+gpuok::Result<gpuok::DeviceSpan<float>> table(gpuok::Device device) {
+  return gpuok::device_variable(device, constants);
 }
 
 void raw_add(cudaStream_t stream, unsigned blocks, unsigned threads, const float* a, const float* b, float* out,
@@ -53,8 +94,11 @@ void raw_churn(cudaStream_t stream, unsigned blocks, unsigned threads, const flo
 }
 
 void raw_set(cudaStream_t stream, double* out, std::size_t count, double value) {
-  const auto blocks = static_cast<unsigned>(std::min<std::size_t>(count / 256 + 1, 4096));
-  set<<<blocks, 256, 0, stream>>>(out, count, value);
+  set<<<blocks_to_set(count), 256, 0, stream>>>(out, count, value);
+}
+
+void raw_set(cudaStream_t stream, float3* out, std::size_t count, float3 value) {
+  set<<<blocks_to_set(count), 256, 0, stream>>>(out, count, value);
 }
 
 void raw_add_each(cudaStream_t stream, const float* a, const float* b, float* out, std::size_t count) {

@@ -3,6 +3,7 @@ bench_sources = files(
   'bench.cpp',
   'blas_matrices.cpp',
   'blas_vectors.cpp',
+  'chains.cpp',
   'copies.cpp',
   'fft.cpp',
   'fft_kernels.cu',
@@ -12,12 +13,14 @@ bench_sources = files(
   'graphs.cpp',
   'growth.cpp',
   'kernels.cu',
+  'layouts.cpp',
   'owners.cpp',
   'programs.cpp',
   'queries.cpp',
   'random.cpp',
   'runtime.cpp',
   'transfers.cpp',
+  'upkeep.cpp',
 )
 
 release = kernel_options + 'b_ndebug=true'

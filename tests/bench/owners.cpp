@@ -15,18 +15,10 @@ void buffers(const Stream& stream, std::size_t count) {
   auto* const raw = native(stream);
   const std::size_t bytes = source.size_bytes();
   const std::string size = size_text(bytes);
-  keeping_pool();
-  const auto with_memory = [&](const auto& work) {
-    return [=] {
-      void* memory = nullptr;
-      ok(cudaMallocAsync(&memory, bytes, raw));
-      ok(work(memory));
-      ok(cudaFreeAsync(memory, raw));
-    };
-  };
-  const auto copy = with_memory([=](void* to) { return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, raw); });
+  const auto copy =
+      with_memory(raw, bytes, [=](void* to) { return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, raw); });
   compare({"zeros, " + size, "allocate, memset, free"},
-          with_memory([=](void* to) { return cudaMemsetAsync(to, 0, bytes, raw); }),
+          with_memory(raw, bytes, [=](void* to) { return cudaMemsetAsync(to, 0, bytes, raw); }),
           [&] { must(stream.zeros<float>(count)); });
   compare({"clone " + size, "allocate, copy, free"}, copy, [&] { must(stream.clone(source)); });
   auto moving = must(stream.clone(source));
@@ -43,9 +35,25 @@ void buffers(const Stream& stream, std::size_t count) {
     must(stream.copy(source, pinned));
     must(pinned.read());
   });
+  const auto by_memcpy = [&](const float* first, float* to) { return [=] { std::ranges::copy_n(first, count, to); }; };
+  compare({"copy " + size + " of ordinary to pinned memory", "memcpy", 0}, by_memcpy(values.data(), landing),
+          [&] { must(stream.copy(values, pinned)); });
+  compare({"copy " + size + " of pinned to ordinary memory", "memcpy", 0}, by_memcpy(landing, back.data()),
+          [&] { must(stream.copy(pinned, back)); });
+  verify(back == values, "a round trip through pinned memory");
   const auto to_host = [&] { to_pinned(), std::ranges::copy_n(landing, std::ssize(back), back.data()); };
   compare({"download_async " + size + " and wait", "pinned copy, memcpy"}, to_host,
           [&] { must(must(stream.download_async(source)).wait()); });
+  std::function<void()> deliver = [&] { std::ranges::copy_n(landing, std::ssize(back), back.data()); };
+  const auto call_back = [&] {
+    ok(cudaMemcpyAsync(landing, from, bytes, cudaMemcpyDefault, raw));
+    ok(cudaLaunchHostFunc(raw, [](void* function) { (*static_cast<std::function<void()>*>(function))(); }, &deliver));
+    ok(cudaStreamSynchronize(raw));
+  };
+  compare({"download_async " + size + ", then a callback", "copy, cudaLaunchHostFunc", 0}, call_back, [&] {
+    must(must(stream.download_async(source)).then([](Result<HostBuffer<float>> got) { must(std::move(got)); }));
+    must(stream.synchronize());
+  });
   const RawEvent arrived = raw_event();
   compare({"floor: download " + size + " behind an event", "pinned copy, memcpy", 0}, to_host, [&] {
     ok(cudaMemcpyAsync(landing, from, bytes, cudaMemcpyDefault, raw));
@@ -78,14 +86,19 @@ void small_things(const Stream& stream) {
   compare(
       {"create and drop a Blas", "cublasCreate, destroy"}, [&] { raw_blas(stream); },
       [&] { must(Blas::create(stream)); });
-  const auto raw_generator = [&] {
-    curandGenerator_t generator = nullptr;
-    ok(curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_PHILOX4_32_10));
-    ok(curandSetStream(generator, raw));
-    ok(curandGenerateSeeds(generator));
-    ok(curandDestroyGenerator(generator));
+  const auto raw_generator = [raw](curandRngType_t type) {
+    return [=] {
+      curandGenerator_t generator = nullptr;
+      ok(curandCreateGenerator(&generator, type));
+      ok(curandSetStream(generator, raw));
+      ok(curandGenerateSeeds(generator));
+      ok(curandDestroyGenerator(generator));
+    };
   };
-  compare({"create and drop an Rng", "create, seed, destroy"}, raw_generator, [&] { must(Rng::create(stream, 1)); });
+  compare({"create and drop an Rng", "create, seed, destroy"}, raw_generator(CURAND_RNG_PSEUDO_PHILOX4_32_10),
+          [&] { must(Rng::create(stream, 1)); });
+  compare({"create and drop a Sobol32", "create, seed, destroy"}, raw_generator(CURAND_RNG_QUASI_SOBOL32),
+          [&] { must(Sobol32::create(stream)); });
 }
 
 const Group group("owners", [](const Stream& stream) {

@@ -90,16 +90,10 @@ void restarts(const Stream& stream) {
   const Rivals<Rng> both = philox(stream);
   auto* const raw = both.generator.get();
   auto* const on = native(stream);
-  keeping_pool();
-  compare(
-      {"777 uniform floats in a new buffer", "allocate, generate, free"},
-      [&] {
-        void* memory = nullptr;
-        ok(cudaMallocAsync(&memory, count * sizeof(float), on));
-        ok(curandGenerateUniform(raw, static_cast<float*>(memory), count));
-        ok(cudaFreeAsync(memory, on));
-      },
-      [&] { must(both.source.uniform<float>(count)); });
+  compare({"777 uniform floats in a new buffer", "allocate, generate, free"},
+          with_memory(on, count * sizeof(float),
+                      [=](void* to) { return curandGenerateUniform(raw, static_cast<float*>(to), count); }),
+          [&] { must(both.source.uniform<float>(count)); });
   compare(
       {"reseed", "seed, offset, generate seeds"},
       [&] {
@@ -108,6 +102,31 @@ void restarts(const Stream& stream) {
         ok(curandGenerateSeeds(raw));
       },
       [&] { must(both.source.reseed(2)); });
+  const RawGenerator quasi = raw_generator(stream, CURAND_RNG_QUASI_SOBOL32);
+  const Sobol32 sobol = must(Sobol32::create(stream));
+  compare(
+      {"seek", "offset, generate seeds"},
+      [&] { ok(curandSetGeneratorOffset(quasi.get(), count)), ok(curandGenerateSeeds(quasi.get())); },
+      [&] { must(sobol.seek(count)); });
+}
+
+/// cuRAND writes only adjacent values.
+void into_gaps(const Stream& stream, std::size_t rows, std::size_t cols) {
+  const Rivals<Rng> both = philox(stream);
+  auto wide = must(stream.zeros<float>(rows * (cols + 3)));
+  auto packed = must(stream.uninit<float>(rows * cols));
+  const auto block = must(row_major(wide, rows, cols, cols + 3));
+  const auto by_hand = [&, on = native(stream), from = pointer(packed), to = pointer(wide)] {
+    const std::size_t width = cols * sizeof(float);
+    ok(curandGenerateUniform(both.generator.get(), from, rows * cols));
+    ok(cudaMemcpy2DAsync(to, width + 3 * sizeof(float), from, width, width, rows, cudaMemcpyDefault, on));
+  };
+  by_hand();
+  must(stream.fill(wide, 0));
+  must(both.source.uniform(block));
+  verify(std::ranges::equal(must(stream.download(block)), must(stream.download(packed))), "numbers in a block");
+  compare({"uniform floats in a " + shape_text(rows, cols) + " block", "generate, spread"}, by_hand,
+          [&] { must(both.source.uniform(block)); });
 }
 
 void beside_default(const Stream& stream, std::size_t count) {
@@ -125,6 +144,8 @@ const Group group("random", [](const Stream& stream) {
   for (const std::size_t count : {777, 1 << 24}) distributions(stream, count);
   for (const std::size_t count : {1110, 12'000'006}) algorithms(stream, count);
   restarts(stream);
+  into_gaps(stream, 37, 29);
+  into_gaps(stream, 3001, 2999);
   beside_default(stream, std::size_t{1} << 28);
 });
 

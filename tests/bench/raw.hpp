@@ -50,4 +50,16 @@ inline cudaMemPool_t keeping_pool() {
   return pool;
 }
 
+/// A baseline that allocates from that pool, calls `work` with the memory, and frees it.
+template <std::invocable<void*> Work>
+auto with_memory(cudaStream_t stream, std::size_t bytes, Work work) {
+  keeping_pool();
+  return [=] {
+    void* memory = nullptr;
+    ok(cudaMallocAsync(&memory, bytes, stream));
+    ok(work(memory));
+    ok(cudaFreeAsync(memory, stream));
+  };
+}
+
 }  // namespace bench

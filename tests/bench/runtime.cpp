@@ -69,6 +69,49 @@ void launches(const Stream& stream) {
       [&] { must(stream.launch(add, {4, 256}, x.a, x.b, x.c, n).and_then([&] { return stream.synchronize(); })); });
 }
 
+/// The other ways to shape a launch and to pass it memory.
+void variants(const Stream& stream) {
+  Operands x(stream);
+  static constexpr std::size_t n = Operands::count;
+  auto* const on = native(stream);
+  const auto raw = [&] { raw_add(on, 4, 256, x.raw_a, x.raw_b, x.raw_c, n), ok(cudaGetLastError()); };
+  const auto launch = [&](const Grid& grid, auto&&... more) {
+    must(stream.launch(add, grid, x.a, x.b, x.c, n, more...));
+  };
+  compare({"launch, tiles and shared memory", "<<<>>>"}, raw, [&] { launch(tiles(n, 256, {.shared_bytes = 1000})); });
+  const auto constants = must(table(must(stream.device())));
+  compare({"launch, also_reads", "<<<>>>"}, raw, [&] { launch({4, 256}, also_reads(constants)); });
+  if (must(stream.device()).properties().capability >= Capability{9, 0}) {
+    cudaLaunchAttribute attribute{};
+    attribute.id = cudaLaunchAttributeClusterDimension;
+    attribute.val.clusterDim = {2, 1, 1};
+    const cudaLaunchConfig_t config{4, 256, 0, on, &attribute, 1};
+    std::size_t count = n;
+    std::array<void*, 4> parameters{&x.raw_a, &x.raw_b, &x.raw_c, &count};
+    compare(
+        {"launch, clusters", "cudaLaunchKernelExC"},
+        [&] { ok(cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(add), parameters.data())); },
+        [&] { launch({4, 256, {.cluster = 2}}); });
+  }
+  x.check(stream);
+
+  const auto in = must(row_major(std::as_const(x.a), 25, 40));
+  const auto out = must(row_major(x.c, 25, 40));
+  const auto mirrored = [&](const Row& row, const std::function<void()>& baseline, const std::function<void()>& ours) {
+    compare(row, baseline, ours);
+    must(stream.fill(out, 0));
+    ours();
+    verify(std::ranges::equal(must(stream.download(out)), random_floats(n, 1)), row.name);
+  };
+  mirrored(
+      {"launch, two matrices", "<<<>>>"}, [&] { raw_mirror(on, x.raw_a, x.raw_c, 25, 40), ok(cudaGetLastError()); },
+      [&] { must(stream.launch(mirror, {4, 256}, in, out)); });
+  mirrored(
+      {"launch, two mdspans", "<<<>>>"},
+      [&] { raw_mirror_mdspans(on, x.raw_a, x.raw_c, 25, 40), ok(cudaGetLastError()); },
+      [&] { must(mirror_mdspans(stream, in, out)); });
+}
+
 void lambdas(const Stream& stream, std::size_t count) {
   const auto a = must(stream.upload(random_floats(count)));
   auto out = must(stream.zeros<float>(count));
@@ -172,6 +215,7 @@ void threads(const Stream& first) {
 
 const Group group("runtime", [](const Stream& stream) {
   launches(stream);
+  variants(stream);
   lambdas(stream, 1001);
   lambdas(stream, 20'000'003);
   waits(stream);
