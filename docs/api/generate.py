@@ -116,7 +116,7 @@ def declaration(text, comment, hidden):
 
 
 def is_for_users(item):
-    if "Lease" in item.text and not item.name:
+    if re.search(r"Lease|struct detail::|\(State\*", item.text) and not item.name:
         return False
     signature = re.sub(r"^template <.*>\n(\s+requires.*\n)?", "", item.text)
     return bool(item.comment) or not (PLUMBING.search(signature) or INTERNAL.search(signature))

@@ -26,4 +26,13 @@ Text& Text::add_list(const char* format, std::va_list arguments) noexcept {
   return *this;
 }
 
+Text& Text::put(char character) noexcept {
+  if (characters_.resize(length_ + 2)) {
+    characters_[length_++] = character;
+  } else {
+    complete_ = false;
+  }
+  return *this;
+}
+
 }  // namespace gpuok::core

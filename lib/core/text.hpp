@@ -12,6 +12,7 @@ class Text {
  public:
   [[gnu::format(printf, 2, 3)]] Text& add(const char* format, ...) noexcept;
   [[gnu::format(printf, 2, 0)]] Text& add_list(const char* format, std::va_list arguments) noexcept;
+  Text& put(char character) noexcept;
 
   /// NUL-terminated.
   [[nodiscard]] std::string_view view() const noexcept { return {characters_.data(), length_}; }

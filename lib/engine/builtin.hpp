@@ -15,7 +15,13 @@ class BuiltinKernel {
   /// Appends the kernel's `.entry`, and returns its name, which must outlive the call of `get`.
   using Write = detail::FunctionRef<const char*(core::Text&)>;
 
-  /// Not for use inside the door. `least_architecture` is that of the instructions, such as 80 for sm_80.
+  /// For use inside the door. `least_architecture` is that of the instructions, such as 80 for sm_80.
+  Result<cudaKernel_t> get(const detail::Call& call, int least_architecture, Write write) noexcept {
+    if (auto* const kernel = kernel_.load(std::memory_order_acquire)) [[likely]]
+      return kernel;
+    return load(call, least_architecture, write);
+  }
+  /// The same outside it, for an operation that must not fail half way.
   Result<cudaKernel_t> get(const detail::Call& call, device::State& device, int least_architecture,
                            Write write) noexcept {
     if (auto* const kernel = kernel_.load(std::memory_order_acquire)) [[likely]]
@@ -24,6 +30,7 @@ class BuiltinKernel {
   }
 
  private:
+  Result<cudaKernel_t> load(const detail::Call& call, int least_architecture, Write write) noexcept;
   Result<cudaKernel_t> load(const detail::Call& call, device::State& device, int least_architecture,
                             Write write) noexcept;
 

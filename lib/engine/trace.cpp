@@ -31,7 +31,8 @@ void trace(const Call& call, const Timeline& stream, std::span<const detail::Acc
   if (operands.size() > most_operands) line.add(", and %zu more", operands.size() - most_operands);
   line.add(" at ");
   // #line can put anything in a file name, and a trace keeps to one line an operation.
-  for (const unsigned char c : std::string_view(call.where.file_name())) line.add(c < ' ' ? "\\x%02x" : "%c", c);
+  for (const char c : std::string_view(call.where.file_name()))
+    static_cast<unsigned char>(c) < ' ' ? line.add("\\x%02x", static_cast<unsigned>(c)) : line.put(c);
   handler(line.add(":%u", call.where.line()).view());
 }
 

@@ -14,7 +14,8 @@ void add_escaped(core::Text& text, std::string_view plain) noexcept {
     } else if (c == '&') {
       text.add("&amp;");
     } else {
-      text.add(c == '"' || c == '\\' ? "\\%c" : "%c", c);
+      if (c == '"' || c == '\\') text.put('\\');
+      text.put(c);
     }
   }
 }

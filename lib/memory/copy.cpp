@@ -13,19 +13,6 @@ namespace gpuok {
 using device::check;
 using engine::Space;
 
-[[gnu::noinline]] Result<> memory::copy_lines(const Call& call, const device::State& device, const Plane& from,
-                                              const Plane& to, cudaStream_t stream) noexcept {
-  if (std::max(from.pitch, to.pitch) <= device.max_pitch) {
-    return check(call, cudaMemcpy2DAsync(to.place.address, to.pitch, from.place.address, from.pitch, to.width,
-                                         to.height, cudaMemcpyDefault, stream));
-  }
-  // Lines that are gigabytes apart are few.
-  for (std::size_t line = 0; line < to.height; ++line) {
-    GPUOK_TRY(copy_plane(call, device, from.part(line, 1, 0, to.width), to.part(line, 1, 0, to.width), stream));
-  }
-  return {};
-}
-
 namespace detail {
 namespace {
 

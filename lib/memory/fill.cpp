@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <cstring>
 
@@ -7,7 +6,7 @@
 #include "device/status.hpp"
 #include "engine/door.hpp"
 #include "gpuok/memory/copy.hpp"
-#include "memory/fill_kernel.hpp"
+#include "memory/line_kernel.hpp"
 #include "memory/transfer.hpp"
 
 namespace gpuok::detail {
@@ -90,21 +89,23 @@ Result<> fill(const Call& call, const StreamRef& stream, const Layout& to, const
 
   Plane plane = Plane::rows_of(to.by_rows() ? to : to.transposed());
   if (plane.dense()) plane = plane.as_line();
-  const auto* const bytes = static_cast<const std::byte*>(value);
+  static constexpr std::byte zero{};
+  const auto* const bytes = value == nullptr ? &zero : static_cast<const std::byte*>(value);
   const std::size_t period = value == nullptr ? 1 : period_of(bytes, to.element, plane);
-  // CUDA's own fills stop at 4 bytes. A fill that fits in a seed is not worth loading a kernel for.
-  if (period > 4 && plane.bytes() > seed_bytes) {
-    std::array<std::uint64_t, 2> words{};
-    std::memcpy(words.data(), bytes, 8);
-    std::memcpy(&words[1], bytes + period - 8, 8);
-    return memory::fill_with_words(operation, plane, words);
+  // CUDA's own fills stop at 4 bytes, and are slow on short lines. A seed is not worth loading a kernel for.
+  const bool beyond_cuda = period == 0 || period > 4;
+  const std::span repeated(bytes, period != 0 ? period : to.element);
+  if (beyond_cuda ? plane.bytes() > seed_bytes && kernel_can_repeat(plane, repeated.size())
+                  : plane.height >= memory::many_lines && plane.width <= core::kib) {
+    return engine::submit(operation,
+                          [&](cudaStream_t native) { return fill_by_kernel(call, plane, repeated, native); });
   }
-  if (period == 0 || period > 4) {
+  if (beyond_cuda) {
     GPUOK_TRY(engine::submit_nothing(operation));
     return replicate(call, stream, plane, bytes, to.element);
   }
   std::uint32_t pattern = 0;
-  if (value != nullptr) std::memcpy(&pattern, value, period);
+  std::memcpy(&pattern, bytes, period);
   return engine::submit(operation, [&](cudaStream_t native) {
     return set(call, stream.get()->device(), plane, pattern, period, native);
   });

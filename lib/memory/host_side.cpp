@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <utility>
+
+#include "memory/strided.hpp"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -60,55 +63,33 @@ void stream_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexce
   std::memcpy(to + done, from + done, bytes - done);
 }
 
-/// Single elements of the common sizes are moved without a call.
-void copy_run(std::byte* to, const std::byte* from, std::size_t bytes) noexcept {
-  switch (bytes) {
-    case 4:
-      std::memcpy(to, from, 4);
-      break;
-    case 8:
-      std::memcpy(to, from, 8);
-      break;
-    case 16:
-      std::memcpy(to, from, 16);
-      break;
-    default:
-      std::memcpy(to, from, bytes);
-  }
-}
-
 }  // namespace
 
-template <class Copy>
-void HostSide::for_each_run(const Piece& piece, std::size_t pitch, const Copy& copy) const noexcept {
-  for (std::size_t line = 0; line < piece.lines; ++line) {
-    std::byte* const start = base_ + (piece.line + line) * line_step_;
-    if (element_step_ == element_) {
-      copy(start + piece.offset, line * pitch, piece.width);
-      continue;
+void HostSide::move(Piece piece, std::byte* other, std::size_t pitch, Way way, bool bypass_cache) const noexcept {
+  const auto in_order = [way](auto host, auto far) {
+    return way == Way::gather ? std::pair(host, far) : std::pair(far, host);
+  };
+  std::byte* const top = base_ + piece.line * line_step_;
+  const bool adjacent = element_step_ == element_;
+  if (adjacent && line_step_ == piece.width && pitch == piece.width) piece.width *= std::exchange(piece.lines, 1);
+  if (adjacent && (piece.lines == 1 || piece.width > 16)) {
+    for (std::size_t line = 0; line < piece.lines; ++line) {
+      const auto [from, to] = in_order(top + line * line_step_ + piece.offset, other + line * pitch);
+      bypass_cache ? stream_copy(to, from, piece.width) : void(std::memcpy(to, from, piece.width));
     }
-    // A piece may begin and end inside an element.
-    std::size_t inside = piece.offset % element_;
-    for (std::size_t index = piece.offset / element_, done = 0; done < piece.width; ++index, inside = 0) {
-      const std::size_t run = std::min(element_ - inside, piece.width - done);
-      copy(start + index * element_step_ + inside, line * pitch + done, run);
-      done += run;
-    }
+    return;
   }
-}
-
-void HostSide::gather(const Piece& piece, std::byte* to, std::size_t pitch, bool bypass_cache) const noexcept {
-  const bool streaming = bypass_cache && element_step_ == element_;
-  for_each_run(piece, pitch, [=](const std::byte* host, std::size_t at, std::size_t bytes) {
-    streaming ? stream_copy(to + at, host, bytes) : copy_run(to + at, host, bytes);
-  });
-}
-
-void HostSide::scatter(const Piece& piece, const std::byte* from, std::size_t pitch, bool bypass_cache) const noexcept {
-  const bool streaming = bypass_cache && element_step_ == element_;
-  for_each_run(piece, pitch, [=](std::byte* host, std::size_t at, std::size_t bytes) {
-    streaming ? stream_copy(host, from + at, bytes) : copy_run(host, from + at, bytes);
-  });
+  // A short line is one element. A piece may begin and end inside an element, so there are up to three parts.
+  const std::size_t element = adjacent ? piece.offset + piece.width : element_;
+  for (std::size_t done = 0; done < piece.width;) {
+    const std::size_t index = (piece.offset + done) / element, inside = (piece.offset + done) % element;
+    const std::size_t bytes = std::min(element - inside, piece.width - done);
+    const std::size_t count = bytes == element ? (piece.width - done) / element : 1;
+    const auto [from, to] = in_order(Spaced{top + index * element_step_ + inside, line_step_, element_step_},
+                                     Spaced{other + done, pitch, element});
+    copy_elements(from, to, piece.lines, count, bytes);
+    done += count * bytes;
+  }
 }
 
 }  // namespace gpuok::memory

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "core/size.hpp"
 #include "memory/plane.hpp"
 
 namespace gpuok::memory {
@@ -31,13 +32,22 @@ class HostSide {
     return element_step_ == element_ && line_step_ == width;
   }
 
+  /// Whether it is the columns, not the lines, whose elements are adjacent.
+  [[nodiscard]] bool crosswise() const noexcept { return element_step_ != element_ && line_step_ == element_; }
+  /// How many lines a piece should have, so that it covers long runs of this memory.
+  [[nodiscard]] std::size_t band() const noexcept { return crosswise() ? core::ceil_div(512, element_) : 1; }
+
   /// Copies the piece into lines that start `pitch` apart. `bypass_cache` suits data that only the GPU will read.
-  void gather(const Piece& piece, std::byte* to, std::size_t pitch, bool bypass_cache) const noexcept;
-  void scatter(const Piece& piece, const std::byte* from, std::size_t pitch, bool bypass_cache) const noexcept;
+  void gather(const Piece& piece, std::byte* to, std::size_t pitch, bool bypass_cache) const noexcept {
+    move(piece, to, pitch, Way::gather, bypass_cache);
+  }
+  void scatter(const Piece& piece, std::byte* from, std::size_t pitch, bool bypass_cache) const noexcept {
+    move(piece, from, pitch, Way::scatter, bypass_cache);
+  }
 
  private:
-  template <class Copy>
-  void for_each_run(const Piece& piece, std::size_t pitch, const Copy& copy) const noexcept;
+  enum class Way : bool { gather, scatter };
+  void move(Piece piece, std::byte* other, std::size_t pitch, Way way, bool bypass_cache) const noexcept;
 
   std::byte* base_;
   std::size_t element_;

@@ -17,21 +17,6 @@ Access Layout::access(Mode mode, const char* name) const noexcept {
   return {place, (lines.rows - 1) * pitch + width, mode, name, pitch, width};
 }
 
-Result<Layout> Layout::block(const Call& call, std::size_t row, std::size_t col, std::size_t row_count,
-                             std::size_t col_count) const noexcept {
-  if (row > rows || row_count > rows - row || col > cols || col_count > cols - col) [[unlikely]] {
-    return call.fail(ErrorKind::out_of_range, "%zux%zu elements from (%zu, %zu) do not fit in %zux%zu", row_count,
-                     col_count, row, col, rows, cols);
-  }
-  Layout part = *this;
-  part.rows = row_count;
-  part.cols = col_count;
-  if (part.empty()) return part;
-  if (!on_host && place.slot == nullptr) return call.moved_from("the owner");
-  part.place = place + (row * row_stride + col * col_stride) * element;
-  return part;
-}
-
 Result<Layout> Layout::reshape(const Call& call, std::size_t row_count, std::size_t col_count, std::size_t stride,
                                bool exact) const noexcept {
   if (!on_host && place.slot == nullptr) return call.moved_from("the owner");

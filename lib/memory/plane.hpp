@@ -40,6 +40,10 @@ struct Plane {
   }
 };
 
+/// `copy_plane` with no kernel of gpuok's, so that one side may be ordinary memory.
+Result<> copy_by_cuda(const Call& call, const device::State& device, const Plane& from, const Plane& to,
+                      cudaStream_t stream) noexcept;
+
 /// `copy_plane` for planes with gaps.
 Result<> copy_lines(const Call& call, const device::State& device, const Plane& from, const Plane& to,
                     cudaStream_t stream) noexcept;

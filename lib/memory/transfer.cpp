@@ -39,16 +39,16 @@ struct Plan {
   bool outlasts_chunks = false;
 
   // Each piece costs the copy engine several microseconds, so pieces are as large as keeps a few threads busy. An
-  // upload's threads are the quicker, so only a long one repays more than six.
-  static Plan for_size(std::size_t bytes, Direction direction) noexcept {
+  // upload's threads are the quicker, so unless they transpose only a long one repays more than six.
+  static Plan for_size(std::size_t bytes, Direction direction, bool crosswise) noexcept {
     if (bytes <= least) return {least, 1};
     // A download is quicker in halves of a chunk, unless two threads would then fault on the same new huge page.
     const std::size_t most = bytes >= 32 * mib && direction != Direction::download ? Stage::chunk_bytes : mib;
     // Two pieces are halves, since a short second one would cost a copy and share no work.
     const std::size_t piece =
         bytes < 2 * least ? core::round_up(bytes / 2 + 1, 4 * kib) : std::clamp(std::bit_floor(bytes / 4), least, most);
-    const std::size_t threads = std::min(
-        {core::ceil_div(bytes, piece), worker_limit() + 1, is_upload(direction) && bytes < 64 * mib ? 6 : SIZE_MAX});
+    const std::size_t enough = is_upload(direction) && !crosswise && bytes < 64 * mib ? 6 : SIZE_MAX;
+    const std::size_t threads = std::min({core::ceil_div(bytes, piece), worker_limit() + 1, enough});
     return {piece, threads, bytes > (is_upload(direction) ? 2 * threads * piece : 8 * mib)};
   }
 
@@ -68,7 +68,7 @@ class Transfer {
         host_(host),
         plane_(plane),
         direction_(direction),
-        plan_(Plan::for_size(plane.bytes(), direction)) {}
+        plan_(Plan::for_size(plane.bytes(), direction, host.crosswise())) {}
 
   Result<> run() noexcept {
     if (device::activity.recording) [[unlikely]]
@@ -97,28 +97,34 @@ class Transfer {
     return uploading() ? part.access(Mode::write, "the destination") : part.access(Mode::read, "the source");
   }
 
-  /// Pieces are whole lines, or parts of one line if that is too long.
+  /// Pieces are whole bands of lines, or parts of one band if that is too large.
   std::optional<Piece> next_piece() noexcept {
+    const std::size_t band = host_.band();
     for (std::size_t done = handed_out_.load(); done < plane_.bytes();) {
       const std::size_t most = plan_.piece_at(uploading() ? done : plane_.bytes() - done);
-      Piece piece{done / plane_.width, 1, done % plane_.width, 0};
-      piece.width = std::min(most, plane_.width - piece.offset);
-      if (piece.width == plane_.width) piece.lines = std::min(most / plane_.width, plane_.height - piece.line);
+      const std::size_t line = done / plane_.width / band * band;
+      const std::size_t lines = std::min(band, plane_.height - line);
+      const std::size_t offset = (done - line * plane_.width) / lines;
+      Piece piece{line, lines, offset, std::min(most / lines / 64 * 64, plane_.width - offset)};
+      if (piece.width == plane_.width)
+        piece.lines = std::clamp(most / plane_.width / band * band, lines, plane_.height - line);
       if (handed_out_.compare_exchange_weak(done, done + piece.bytes())) return piece;
     }
     return std::nullopt;
   }
 
-  /// Queues the copy of a piece to or from densely packed host memory, which `holder` names if it is tracked.
+  /// Queues the copy of a piece to or from densely packed host memory, which is pinned if `holder` names it.
   Result<> queue(const Piece& piece, std::byte* packed, const detail::Access* holder, engine::Rules rules) noexcept {
     const Plane part = plane_.part(piece.line, piece.lines, piece.offset, piece.width);
     const Plane host{{nullptr, 0, packed}, piece.width, piece.lines, piece.width};
     const std::array operands{tracked(part), holder != nullptr ? *holder : detail::Access{}};
     rules.quiet = rules.quiet || direction_ == Direction::seed;
-    return engine::submit(
-        {call_, stream_, {operands.data(), holder != nullptr ? 2U : 1U}, rules}, [&](cudaStream_t native) {
-          return copy_plane(call_, timeline().device(), uploading() ? host : part, uploading() ? part : host, native);
-        });
+    return engine::submit({call_, stream_, {operands.data(), holder != nullptr ? 2U : 1U}, rules},
+                          [&](cudaStream_t native) {
+                            const auto& [from, to] = uploading() ? std::tie(host, part) : std::tie(part, host);
+                            if (holder == nullptr) return copy_by_cuda(call_, timeline().device(), from, to, native);
+                            return copy_plane(call_, timeline().device(), from, to, native);
+                          });
   }
 
   /// The GPU reads quickest from the host's shared cache, then from memory, and slowest from a core's own cache. A
@@ -219,14 +225,17 @@ class Transfer {
 
   /// Pinned memory is the host's own.
   Result<> by_the_host() noexcept {
-    const auto share = [this] {
-      while (const std::optional<Piece> piece = next_piece()) {
-        std::byte* const pinned = plane_.part(piece->line, piece->lines, piece->offset, piece->width).place.address;
-        uploading() ? host_.gather(*piece, pinned, plane_.pitch, false)
-                    : host_.scatter(*piece, pinned, plane_.pitch, false);
-      }
+    const auto move = [this](const Piece& piece) {
+      std::byte* const pinned = plane_.part(piece.line, piece.lines, piece.offset, piece.width).place.address;
+      uploading() ? host_.gather(piece, pinned, plane_.pitch, false)
+                  : host_.scatter(piece, pinned, plane_.pitch, false);
     };
-    return engine::access_on_host(call_, tracked(plane_), [&] { run_together(plan_.threads - 1, share); });
+    const auto share = [&] {
+      while (const std::optional<Piece> piece = next_piece()) move(*piece);
+    };
+    return engine::access_on_host(call_, tracked(plane_), [&] {
+      plan_.threads == 1 ? move(everything()) : run_together(plan_.threads - 1, share);
+    });
   }
 
   /// A replay must not read the user's memory again, so the graph gets a snapshot to keep.
@@ -247,7 +256,7 @@ class Transfer {
   const Direction direction_;
   const Plan plan_;
 
-  std::atomic<std::size_t> handed_out_{0};  // Bytes, line by line.
+  std::atomic<std::size_t> handed_out_{0};  // Bytes, band by band.
   core::Lock lock_;
   std::optional<GpuError> failure_;
 };
@@ -258,21 +267,21 @@ Result<> transfer(const Call& call, const StreamRef& stream, const Layout& host,
                   Direction direction) noexcept {
   GPUOK_TRY(device::admit_outside_foreign(call));
   GPUOK_LET(timeline, engine::timeline_of(call, stream));
-  const auto start = std::chrono::steady_clock::now();
-
   const bool by_rows = tracked.by_rows();
   const HostSide side(by_rows ? host : host.transposed());
   Plane plane = Plane::rows_of(by_rows ? tracked : tracked.transposed());
   if (plane.dense() && side.dense(plane.width)) plane = plane.as_line();
-  const bool leaves_the_host = plane.place.slot->space.load(std::memory_order_relaxed) != engine::Space::pinned;
+  const bool counts =
+      direction != Direction::seed && plane.place.slot->space.load(std::memory_order_relaxed) != engine::Space::pinned;
+  using Clock = std::chrono::steady_clock;
+  const auto start = counts ? Clock::now() : Clock::time_point();
   GPUOK_TRY(Transfer(call, stream, side, plane, direction).run());
 
-  if (direction != Direction::seed && leaves_the_host) {
+  if (counts) {
     DevicePool& pool = DevicePool::of(timeline->device().index);
     Traffic& traffic = direction == Direction::upload ? pool.uploads : pool.downloads;
     traffic.bytes += plane.bytes();
-    traffic.nanoseconds +=
-        static_cast<std::uint64_t>(std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count());
+    traffic.nanoseconds += static_cast<std::uint64_t>(std::chrono::nanoseconds(Clock::now() - start).count());
   }
   return {};
 }

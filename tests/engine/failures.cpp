@@ -102,6 +102,8 @@ TEST_CASE("failing allocations and fills") {
     GPUOK_LET(matrix, stream.zeros<Word>(3, 200));
     GPUOK_TRY(stream.fill(matrix.view().col(1), 5));
     GPUOK_TRY(succeeds(stream.filled(1000, std::array<char, 7>{1, 2, 3})));
+    GPUOK_TRY(succeeds(stream.filled(3000, std::array<char, 7>{1, 2, 3})));
+    GPUOK_TRY(succeeds(stream.filled(3000, std::array<char, 17>{1, 2, 3})));
     GPUOK_TRY(stream.resize(buffer, 4));
     GPUOK_LET(twin, stream.clone(buffer));
     GPUOK_TRY(holds(stream, twin.view(), {0x01020304, 0x01020304, 0x01020304, 0}));

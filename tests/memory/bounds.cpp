@@ -33,6 +33,15 @@ TEST_CASE("memory cached by one stream serves another when the device is full") 
   must(new_stream().uninit<char>(201 * mib));
 }
 
+TEST_CASE("a column is copied though there is no memory to load a kernel") {
+  const Stream stream = new_stream();
+  const std::vector<Word> words = random_words(5000, 1);
+  auto table = must(stream.zeros<Word>(words.size(), 2));
+  sim::fail_next("cuLaunchKernel", cudaErrorMemoryAllocation, 2);
+  must(stream.copy(words, table.view().col(1)));
+  CHECK((contents(stream, table.view().col(1)) == words));
+}
+
 TEST_CASE("dropped pinned buffers push back when they outrun the GPU") {
   const Stream stream = new_stream();
   auto device = must(stream.uninit<char>(1));

@@ -1,6 +1,6 @@
 suites += {
   'memory': {
-    'sources': files('copy.cpp', 'guards.cpp', 'pool.cpp', 'views.cpp', 'whole.cpp'),
+    'sources': files('copy.cpp', 'guards.cpp', 'layouts.cpp', 'pool.cpp', 'views.cpp', 'whole.cpp'),
     'sim_sources': files('bounds.cpp'),
   },
 }

@@ -49,15 +49,15 @@ TEST_CASE("long uploads of two threads do not mix, and a third sees each whole")
   for (int round = 0; round < 30; ++round) REQUIRE(all_equal(contents(stream, stream.clone(buffer))));
 }
 
-TEST_CASE("a fill with an element that CUDA cannot repeat is seen whole") {
-  using Triple = std::array<Word, 3>;
+TEST_CASE("a fill with an element that no kernel can repeat is seen whole") {
+  using Row = std::array<Word, 35>;
   const Stream stream = new_stream();
-  auto device = must(stream.zeros<Triple>(3000));
-  auto pinned = must(PinnedBuffer<Triple>::create(3000));
+  auto device = must(stream.zeros<Row>(300));
+  auto pinned = must(PinnedBuffer<Row>::create(300));
   must(stream.copy(device, pinned));
   const auto writing = keep_writing([&](Word value) {
-    must(stream.fill(device, {value, 0, 0}));
-    must(stream.fill(pinned, {value, 0, 0}));
+    must(stream.fill(device, {value}));
+    must(stream.fill(pinned, {value}));
   });
   for (int round = 0; round < 200; ++round) {
     REQUIRE(all_equal(contents(stream, device)));

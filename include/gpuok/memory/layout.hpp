@@ -50,8 +50,21 @@ struct Layout {
   /// The exact bytes that the view names, for the door.
   [[nodiscard]] Access access(Mode mode, const char* name = nullptr) const noexcept;
 
-  Result<Layout> block(const Call& call, std::size_t row, std::size_t col, std::size_t row_count,
-                       std::size_t col_count) const noexcept;
+  /// The view is built inside its result: copying one that has just been written stalls the processor.
+  template <class View = Layout, bool Transpose = false>
+  [[gnu::always_inline]] Result<View> block(const Call& call, std::size_t row, std::size_t col, std::size_t row_count,
+                                            std::size_t col_count) const noexcept {
+    if (row > rows || row_count > rows - row || col > cols || col_count > cols - col) [[unlikely]] {
+      return call.fail(ErrorKind::out_of_range, "%zux%zu elements from (%zu, %zu) do not fit in %zux%zu", row_count,
+                       col_count, row, col, rows, cols);
+    }
+    const bool none = row_count == 0 || col_count == 0;
+    if (!none && !on_host && place.slot == nullptr) [[unlikely]]
+      return call.moved_from("the owner");
+    const Place corner = none ? place : place + (row * row_stride + col * col_stride) * element;
+    const Layout part{corner, element, row_count, col_count, row_stride, col_stride, conjugated, on_host};
+    return Result<View>(tl::in_place, part.reread({.transpose = Transpose}));
+  }
   /// Rows of `col_count` elements, each `stride` after the last, over this dense row. `exact` requires that they use it
   /// up.
   Result<Layout> reshape(const Call& call, std::size_t row_count, std::size_t col_count, std::size_t stride,

@@ -41,18 +41,15 @@ class MatrixView {
   /// The block of that size whose first element is (`row`, `col`), or `out_of_range`.
   Result<MatrixView<T>> block(std::size_t row, std::size_t col, std::size_t row_count, std::size_t col_count,
                               Where where = Where::current()) const noexcept {
-    GPUOK_LET(part, layout_.block({"block", where}, row, col, row_count, col_count));
-    return MatrixView<T>(part);
+    return layout_.block<MatrixView<T>>({"block", where}, row, col, row_count, col_count);
   }
   /// One row, or `out_of_range`.
   Result<VectorView<T>> row(std::size_t index, Where where = Where::current()) const noexcept {
-    GPUOK_LET(part, layout_.block({"row", where}, index, 0, 1, cols()));
-    return VectorView<T>(part);
+    return layout_.block<VectorView<T>>({"row", where}, index, 0, 1, cols());
   }
   /// One column, or `out_of_range`.
   Result<VectorView<T>> col(std::size_t index, Where where = Where::current()) const noexcept {
-    GPUOK_LET(part, layout_.block({"col", where}, 0, index, rows(), 1));
-    return VectorView<T>(part.transposed());
+    return layout_.block<VectorView<T>, true>({"col", where}, 0, index, rows(), 1);
   }
   /// The main diagonal.
   [[nodiscard]] VectorView<T> diagonal() const noexcept {
@@ -84,8 +81,7 @@ class HostMatrix {
   /// The block of that size whose first element is (`row`, `col`), or `out_of_range`.
   Result<HostMatrix> block(std::size_t row, std::size_t col, std::size_t row_count, std::size_t col_count,
                            Where where = Where::current()) const noexcept {
-    GPUOK_LET(part, layout_.block({"block", where}, row, col, row_count, col_count));
-    return HostMatrix(part);
+    return layout_.block<HostMatrix>({"block", where}, row, col, row_count, col_count);
   }
 
   [[nodiscard]] const detail::Layout& layout() const noexcept { return layout_; }

@@ -28,7 +28,7 @@ template <class Matrix>
 [[gnu::noinline]] Result<Matrix> as_lines(const Layout& flat, const Lines& shape, Where where) noexcept {
   const Call call{shape.are_columns ? "col_major" : "row_major", where};
   GPUOK_LET(layout, flat.reshape(call, shape.lines, shape.length, shape.stride, shape.exact));
-  return Matrix(shape.are_columns ? layout.transposed() : layout);
+  return Result<Matrix>(tl::in_place, layout, Reading{.transpose = shape.are_columns});
 }
 
 template <class Matrix, class X>
@@ -42,7 +42,7 @@ template <class Matrix, class X>
         [[likely]] {
       layout.rows = shape.lines;
       layout.cols = layout.row_stride = shape.length;
-      return Matrix(shape.are_columns ? layout.transposed() : layout);
+      return Result<Matrix>(tl::in_place, layout, Reading{.transpose = shape.are_columns});
     }
     return as_lines<Matrix>(layout_of(flat), Lines(shape), where);
   };
@@ -53,14 +53,12 @@ template <class Matrix, class X>
 template <class View, class X>
 auto reread(X&& source, bool transpose, bool conjugate) noexcept {
   static_assert(Lasting<X>, "a view of a temporary would expire at once: give the owner a name");
-  const auto change = [=](auto& operand) {
-    constexpr bool complex = ComplexOf<ValueOf<X>, float> || ComplexOf<ValueOf<X>, double>;
-    return View(view_of(operand).layout(), detail::Reading{transpose, conjugate && complex});
-  };
+  constexpr bool complex = ComplexOf<ValueOf<X>, float> || ComplexOf<ValueOf<X>, double>;
+  const Reading reading{transpose, conjugate && complex};
   if constexpr (AnyResult<X>) {
-    return source.map(change);
+    return with_views([=](const auto& view) { return Result<View>(tl::in_place, view.layout(), reading); }, source);
   } else {
-    return change(source);
+    return View(view_of(source).layout(), reading);
   }
 }
 

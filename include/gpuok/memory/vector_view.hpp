@@ -30,8 +30,7 @@ class VectorView {
 
   /// `count` elements from `offset` on, or `out_of_range`.
   Result<VectorView> slice(std::size_t offset, std::size_t count, Where where = Where::current()) const noexcept {
-    GPUOK_LET(part, layout_.block({"slice", where}, 0, offset, 1, count));
-    return VectorView(part);
+    return layout_.block<VectorView>({"slice", where}, 0, offset, 1, count);
   }
 
   [[nodiscard]] const detail::Place& place() const noexcept { return layout_.place; }
