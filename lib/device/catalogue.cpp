@@ -54,6 +54,7 @@ Result<> discover(const Call& call) noexcept {
   GPUOK_TRY(load(call, "cuMemsetD8Async", driver.fill_8));
   GPUOK_TRY(load(call, "cuMemsetD16Async", driver.fill_16));
   GPUOK_TRY(load(call, "cuMemsetD32Async", driver.fill_32));
+  GPUOK_TRY(load(call, "cuMemsetD2D8Async", driver.fill_plane_8));
   GPUOK_TRY(load(call, "cuMemsetD2D16Async", driver.fill_plane_16));
   GPUOK_TRY(load(call, "cuMemsetD2D32Async", driver.fill_plane_32));
   found.store(count);

@@ -59,6 +59,7 @@ struct Driver {
   decltype(&cuMemsetD8Async) fill_8;
   decltype(&cuMemsetD16Async) fill_16;
   decltype(&cuMemsetD32Async) fill_32;
+  decltype(&cuMemsetD2D8Async) fill_plane_8;
   decltype(&cuMemsetD2D16Async) fill_plane_16;
   decltype(&cuMemsetD2D32Async) fill_plane_32;
 };

@@ -45,7 +45,7 @@ Result<> set(const Call& call, const device::State& device, const Plane& to, std
     if (period == 2) return check(call, driver.fill_16(pointer, half, to.width / 2, stream));
     return check(call, driver.fill_32(pointer, pattern, to.width / 4, stream));
   }
-  if (period == 1) return check(call, cudaMemset2DAsync(to.place.address, to.pitch, byte, to.width, to.height, stream));
+  if (period == 1) return check(call, driver.fill_plane_8(pointer, to.pitch, byte, to.width, to.height, stream));
   if (period == 2) return check(call, driver.fill_plane_16(pointer, to.pitch, half, to.width / 2, to.height, stream));
   return check(call, driver.fill_plane_32(pointer, to.pitch, pattern, to.width / 4, to.height, stream));
 }

@@ -1,8 +1,11 @@
 #include "memory/host_side.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <cstring>
+#include <memory>
+#include <new>
 #include <utility>
 
 #include "memory/strided.hpp"
@@ -14,10 +17,9 @@
 namespace gpuok::memory {
 namespace {
 
-#ifdef __x86_64__
-constexpr std::size_t cache_line = 64;
 constexpr std::size_t page = 4096;
 
+#ifdef __x86_64__
 /// Both loads come first, so that the line is written in one go.
 [[gnu::target("avx2")]] inline void stream_line(std::byte* to, const std::byte* from) noexcept {
   const auto* const source = reinterpret_cast<const __m256i*>(from);
@@ -63,30 +65,56 @@ void stream_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexce
   std::memcpy(to + done, from + done, bytes - done);
 }
 
+/// Copies rows of adjacent bytes.
+void copy_runs(Spaced from, Spaced to, std::size_t rows, std::size_t bytes, bool bypass_cache) noexcept {
+  if (from.row_step == bytes && to.row_step == bytes) bytes *= std::exchange(rows, 1);
+  if (rows > 1 && bytes <= 16) return copy_elements(from, to, rows, 1, bytes);
+  for (std::size_t row = 0; row < rows; ++row) {
+    std::byte* const target = to.at(row, 0).first;
+    const std::byte* const source = from.at(row, 0).first;
+    bypass_cache ? stream_copy(target, source, bytes) : void(std::memcpy(target, source, bytes));
+  }
+}
+
 }  // namespace
 
-void HostSide::move(Piece piece, std::byte* other, std::size_t pitch, Way way, bool bypass_cache) const noexcept {
-  const auto in_order = [way](auto host, auto far) {
+void HostSide::gather(const Piece& piece, std::byte* to, std::size_t pitch, bool bypass_cache) const noexcept {
+  if (!bypass_cache || !crosswise()) [[likely]]
+    return move(piece, to, pitch, Way::gather, bypass_cache);
+  // Only long runs can bypass the cache, so they are first put together in a tile that stays inside it.
+  const std::size_t room = std::min(piece.bytes(), 256 * core::kib);
+  const std::unique_ptr<std::byte[]> tile(new (std::nothrow) std::byte[room]);
+  if (tile == nullptr) return move(piece, to, pitch, Way::gather, false);
+  const std::size_t runs = std::max<std::size_t>(piece.width / page, 1);
+  const std::size_t run = std::min(core::round_up(piece.width / runs, cache_line), piece.width);
+  const std::size_t lines = std::bit_floor(room / run);
+  for (std::size_t offset = 0; offset < piece.width; offset += run) {
+    const std::size_t width = std::min(run, piece.width - offset);
+    for (std::size_t line = 0; line < piece.lines; line += lines) {
+      const std::size_t count = std::min(lines, piece.lines - line);
+      move({piece.line + line, count, piece.offset + offset, width}, tile.get(), width, Way::gather, false);
+      copy_runs({tile.get(), width, 1}, {to + line * pitch + offset, pitch, 1}, count, width, true);
+    }
+  }
+}
+
+void HostSide::move(const Piece& piece, std::byte* other, std::size_t pitch, Way way,
+                    bool bypass_cache) const noexcept {
+  const auto in_order = [way](Spaced host, Spaced far) {
     return way == Way::gather ? std::pair(host, far) : std::pair(far, host);
   };
   std::byte* const top = base_ + piece.line * line_step_;
-  const bool adjacent = element_step_ == element_;
-  if (adjacent && line_step_ == piece.width && pitch == piece.width) piece.width *= std::exchange(piece.lines, 1);
-  if (adjacent && (piece.lines == 1 || piece.width > 16)) {
-    for (std::size_t line = 0; line < piece.lines; ++line) {
-      const auto [from, to] = in_order(top + line * line_step_ + piece.offset, other + line * pitch);
-      bypass_cache ? stream_copy(to, from, piece.width) : void(std::memcpy(to, from, piece.width));
-    }
-    return;
+  if (element_step_ == element_) {
+    const auto [from, to] = in_order({top + piece.offset, line_step_, 1}, {other, pitch, 1});
+    return copy_runs(from, to, piece.lines, piece.width, bypass_cache);
   }
-  // A short line is one element. A piece may begin and end inside an element, so there are up to three parts.
-  const std::size_t element = adjacent ? piece.offset + piece.width : element_;
+  // A piece may begin and end inside an element, so it has up to three parts.
   for (std::size_t done = 0; done < piece.width;) {
-    const std::size_t index = (piece.offset + done) / element, inside = (piece.offset + done) % element;
-    const std::size_t bytes = std::min(element - inside, piece.width - done);
-    const std::size_t count = bytes == element ? (piece.width - done) / element : 1;
-    const auto [from, to] = in_order(Spaced{top + index * element_step_ + inside, line_step_, element_step_},
-                                     Spaced{other + done, pitch, element});
+    const std::size_t index = (piece.offset + done) / element_, inside = (piece.offset + done) % element_;
+    const std::size_t bytes = std::min(element_ - inside, piece.width - done);
+    const std::size_t count = bytes == element_ ? (piece.width - done) / element_ : 1;
+    const auto [from, to] =
+        in_order({top + index * element_step_ + inside, line_step_, element_step_}, {other + done, pitch, element_});
     copy_elements(from, to, piece.lines, count, bytes);
     done += count * bytes;
   }

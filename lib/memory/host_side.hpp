@@ -38,16 +38,14 @@ class HostSide {
   [[nodiscard]] std::size_t band() const noexcept { return crosswise() ? core::ceil_div(512, element_) : 1; }
 
   /// Copies the piece into lines that start `pitch` apart. `bypass_cache` suits data that only the GPU will read.
-  void gather(const Piece& piece, std::byte* to, std::size_t pitch, bool bypass_cache) const noexcept {
-    move(piece, to, pitch, Way::gather, bypass_cache);
-  }
+  void gather(const Piece& piece, std::byte* to, std::size_t pitch, bool bypass_cache) const noexcept;
   void scatter(const Piece& piece, std::byte* from, std::size_t pitch, bool bypass_cache) const noexcept {
     move(piece, from, pitch, Way::scatter, bypass_cache);
   }
 
  private:
   enum class Way : bool { gather, scatter };
-  void move(Piece piece, std::byte* other, std::size_t pitch, Way way, bool bypass_cache) const noexcept;
+  void move(const Piece& piece, std::byte* other, std::size_t pitch, Way way, bool bypass_cache) const noexcept;
 
   std::byte* base_;
   std::size_t element_;

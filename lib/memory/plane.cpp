@@ -9,6 +9,7 @@ namespace gpuok::memory {
 Result<> copy_by_cuda(const Call& call, const device::State& device, const Plane& from, const Plane& to,
                       cudaStream_t stream) noexcept {
   if (std::max(from.pitch, to.pitch) <= device.max_pitch) {
+    // The driver's twin is quicker, but may refuse a pitch that it did not choose.
     return device::check(call, cudaMemcpy2DAsync(to.place.address, to.pitch, from.place.address, from.pitch, to.width,
                                                  to.height, cudaMemcpyDefault, stream));
   }

@@ -25,7 +25,6 @@ void one_by_one(Spaced from, Spaced to, std::size_t rows, std::size_t cols, std:
 }
 
 constexpr std::size_t vector_bytes = 16;
-constexpr std::size_t cache_line = 64;
 
 /// Turns a square whose rows each fill a register. Interleaving its two halves log2(side) times does that.
 template <class T, std::size_t... I>
@@ -49,13 +48,21 @@ void turn_square(Spaced from, Spaced to, std::index_sequence<I...> /*lanes*/) no
 /// From adjacent elements in a row to adjacent ones in a column.
 template <class T>
 [[gnu::flatten]] void turn(Spaced from, Spaced to, std::size_t rows, std::size_t cols) noexcept {
-  constexpr std::size_t side = vector_bytes / sizeof(T), block = cache_line / sizeof(T);
+  constexpr std::size_t side = vector_bytes / sizeof(T), tile = 4 * cache_line / sizeof(T);
   const std::size_t even_rows = rows - rows % side, even_cols = cols - cols % side;
-  for (std::size_t top = 0; top < even_rows; top += block) {
-    const std::size_t bottom = std::min(top + block, even_rows);
-    for (std::size_t col = 0; col < even_cols; col += side) {
-      for (std::size_t row = top; row < bottom; row += side)
-        turn_square<T>(from.at(row, col), to.at(row, col), std::make_index_sequence<side>());
+  for (std::size_t left = 0; left < even_cols; left += tile) {
+    for (std::size_t top = 0; top < even_rows; top += tile) {
+      const std::size_t right = std::min(left + tile, even_cols), bottom = std::min(top + tile, even_rows);
+      // Scattered stores would otherwise miss the cache one after another.
+      for (std::size_t col = left; col < right; ++col) {
+        for (std::size_t row = top; row < bottom; row += cache_line / sizeof(T))
+          __builtin_prefetch(to.at(row, col).first, 0, 2);
+        __builtin_prefetch(to.at(bottom - 1, col).first, 0, 2);
+      }
+      for (std::size_t col = left; col < right; col += side) {
+        for (std::size_t row = top; row < bottom; row += side)
+          turn_square<T>(from.at(row, col), to.at(row, col), std::make_index_sequence<side>());
+      }
     }
   }
   one_by_one<sizeof(T)>(from.at(0, even_cols), to.at(0, even_cols), even_rows, cols - even_cols, sizeof(T));

@@ -4,6 +4,8 @@
 
 namespace gpuok::memory {
 
+inline constexpr std::size_t cache_line = 64;
+
 /// Evenly spaced elements in memory that the host can reach. Steps are in bytes.
 struct Spaced {
   std::byte* first;

@@ -128,11 +128,11 @@ class Transfer {
   }
 
   /// The GPU reads quickest from the host's shared cache, then from memory, and slowest from a core's own cache. A
-  /// piece has time to leave that only while it queues for a full bus, in the middle of a long upload by many threads.
-  /// The shortest uploads are read by the driver, on this core.
+  /// piece has time to leave that only while it queues for a full bus, in the middle of a long, plain upload by many
+  /// threads. The shortest uploads are read by the driver, on this core.
   [[nodiscard]] bool gathers_past_cache(const Piece& piece) const noexcept {
     const std::size_t start = piece.line * plane_.width + piece.offset;
-    const bool queues = plan_.threads >= 8 && std::min(start, plane_.bytes() - start) > 24 * mib;
+    const bool queues = !host_.crosswise() && plan_.threads >= 8 && std::min(start, plane_.bytes() - start) > 24 * mib;
     return plane_.bytes() >= 32 * kib && !queues;
   }
 

@@ -1,5 +1,8 @@
 #include "gpuok/runtime/pending.hpp"
 
+#include <cstring>
+
+#include "core/size.hpp"
 #include "device/process.hpp"
 #include "engine/slot.hpp"
 #include "gpuok/memory/shared_buffers.hpp"
@@ -23,7 +26,13 @@ Result<bool> Arrival::is_ready(const Call& call) const noexcept {
 
 Result<> Arrival::collect(const Call& call, void* into) const noexcept {
   if (stream_.get() == nullptr) return call.moved_from("the pending result");
-  return download(call, stream_, landing_, into);
+  const std::size_t bytes = landing_.cols * landing_.element;
+  if (bytes == 0 || bytes > 64 * core::kib) return download(call, stream_, landing_, into);
+  // Nothing else can use the block, so a short copy needs neither the door nor a plan.
+  GPUOK_TRY(device::admit_unrecordable(call));
+  GPUOK_TRY(pinned_.place().slot->ledger.wait(call, Mode::read));
+  std::memcpy(into, landing_.place.address, bytes);
+  return {};
 }
 
 Result<> Arrival::close(const Call& call) noexcept {

@@ -20,14 +20,14 @@ void on_the_host(const BlasBench<float>& w) {
     return v[2];
   };
   verify(must(w.blas.rotg(3.F, 4.F)).c == rotation(), "a rotation");
-  compare({"rotg on the host", "cuBLAS", 0}, rotation, [&] { must(w.blas.rotg(3.F, 4.F)); });
+  compare({"rotg on the host", "cuBLAS"}, rotation, [&] { must(w.blas.rotg(3.F, 4.F)); });
   const auto modified = [&] {
     std::array<float, 9> v{1, 2, 3, 4};
     ok(cublasSrotmg(w.h, v.data(), &v[1], &v[2], &v[3], &v[4]));
     return v[2];
   };
   verify(must(w.blas.rotmg(1.F, 2.F, 3.F, 4.F)).x1 == modified(), "a modified rotation");
-  compare({"rotmg on the host", "cuBLAS", 0}, modified, [&] { must(w.blas.rotmg(1.F, 2.F, 3.F, 4.F)); });
+  compare({"rotmg on the host", "cuBLAS"}, modified, [&] { must(w.blas.rotmg(1.F, 2.F, 3.F, 4.F)); });
 }
 
 void level1(const Stream& stream, int order) {

@@ -63,6 +63,7 @@ TEST_CASE("a copy of ordinary memory transposes elements of any size") {
 }
 
 TEST_CASE("a long copy transposes, wherever its pieces end") {
+  check_transposing<std::uint32_t>(7, 9001);    // One piece, whose lines are streamed in parts.
   check_transposing<std::uint32_t>(2001, 101);  // Several bands to a piece.
   check_transposing<std::uint32_t>(131, 1501);  // Several pieces to a band, and a short last one.
   check_transposing<Bytes<13>>(5, 15'001);      // Pieces that end inside an element.

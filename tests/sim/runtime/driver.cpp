@@ -114,8 +114,8 @@ CUresult fill_1d(CUdeviceptr first, T value, std::size_t count, CUstream stream)
 
 template <class T>
 CUresult fill_2d(CUdeviceptr first, std::size_t pitch, T value, std::size_t width, std::size_t rows, CUstream stream) {
-  const char* name = sizeof(T) == 2 ? "cuMemsetD2D16Async" : "cuMemsetD2D32Async";
-  return driver_fill(name, first, {width, rows, pitch}, value, stream);
+  constexpr std::array names{"cuMemsetD2D8Async", "cuMemsetD2D16Async", "cuMemsetD2D32Async"};
+  return driver_fill(names[sizeof(T) / 2], first, {width, rows, pitch}, value, stream);
 }
 
 /// Naming the driver's own declaration as F checks the fake's signature.
@@ -137,6 +137,7 @@ void* driver_function(std::string_view name) {
   if (name == "cuMemsetD8Async") return erased<decltype(cuMemsetD8Async)>(fill_1d<std::uint8_t>);
   if (name == "cuMemsetD16Async") return erased<decltype(cuMemsetD16Async)>(fill_1d<std::uint16_t>);
   if (name == "cuMemsetD32Async") return erased<decltype(cuMemsetD32Async)>(fill_1d<std::uint32_t>);
+  if (name == "cuMemsetD2D8Async") return erased<decltype(cuMemsetD2D8Async)>(fill_2d<std::uint8_t>);
   if (name == "cuMemsetD2D16Async") return erased<decltype(cuMemsetD2D16Async)>(fill_2d<std::uint16_t>);
   if (name == "cuMemsetD2D32Async") return erased<decltype(cuMemsetD2D32Async)>(fill_2d<std::uint32_t>);
   return nullptr;
