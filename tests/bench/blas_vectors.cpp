@@ -227,10 +227,20 @@ void complex_level2(const Stream& stream, int n) {
   Level2<float2> w(stream, n);
   float2 *const a = w.raw_a, *const x = w.raw_b, *const y = w.raw_c;
   const float2 *const alpha = &complex_one, *const beta = &complex_zero;
+  auto scratch = must(stream.uninit<float2>(n));
+  float2* const spare = pointer(scratch);
   const auto her = w.each([](const auto& matrix) { return hermitian(matrix, Triangle::upper); });
   w.time(
       "dotc on the device", [&] { return cublasCdotc(w.h, n, x, 1, y, 1, a); },
       [&, cell = must(w.a.slice(0, 1))] { return w.blas.dotc(w.x, w.y, cell); });
+  const auto conjugate_a_copy = [&] {
+    const float minus = -1;
+    ok(cublasCcopy(w.h, n, x, 1, spare, 1));
+    ok(cublasSscal(w.h, n, &minus, &spare->y, 2));
+    return cublasCaxpy(w.h, n, alpha, spare, 1, y, 1);
+  };
+  w.time("axpy of a conjugated vector", conjugate_a_copy,
+         [&, turned = conjugated(w.x)] { return w.blas.axpy(turned, w.y); });
   w.time(
       "hemv", [&] { return cublasChemv(w.h, upper, n, alpha, a, n, x, 1, beta, y, 1); },
       [&] { return w.blas.hemv(her.dense, w.x, w.y); });

@@ -36,7 +36,7 @@ void views(const Stream& stream) {
   compare(
       {"walk 61 chunks", "std::views::chunk", 0},
       [&] {
-        for (const auto chunk : std::views::chunk(bare, opaque(cols))) keep(chunk.data());
+        for (const auto chunk : std::views::chunk(bare, static_cast<std::ptrdiff_t>(opaque(cols)))) keep(chunk.data());
       },
       [&] {
         for (const auto chunk : must(buffer.chunks(opaque(cols)))) keep(chunk);

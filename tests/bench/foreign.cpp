@@ -98,6 +98,11 @@ void borrowing(const Stream& owner) {
   };
   verify(must(owner.download_value(exchange(), n - 1)) == 3, "a launch on a DLPack tensor");
   compare({"export and import a DLPack tensor, launch, drop", "<<<>>>", 0}, plain, exchange);
+  compare({"the same with a matrix", "<<<>>>", 0}, plain, [&] {
+    auto* const tensor = must(to_dlpack(unsafe, owner, must(owner.uninit<float>(25, 40))));
+    must(owner.launch(mirror, {4, 256}, row_major(buffers[0], 25, 40),
+                      matrix_from_dlpack<float>(unsafe, owner, tensor)));
+  });
 #endif
 
 #ifdef BENCH_NVRTC

@@ -35,7 +35,7 @@ void buffers(const Stream& stream, std::size_t count) {
     must(stream.copy(source, pinned));
     must(pinned.read());
   });
-  const auto by_memcpy = [&](const float* first, float* to) { return [=] { std::ranges::copy_n(first, count, to); }; };
+  const auto by_memcpy = [&](const float* first, float* to) { return [=] { std::copy_n(first, count, to); }; };
   compare({"copy " + size + " of ordinary to pinned memory", "memcpy", 0}, by_memcpy(values.data(), landing),
           [&] { must(stream.copy(values, pinned)); });
   compare({"copy " + size + " of pinned to ordinary memory", "memcpy", 0}, by_memcpy(landing, back.data()),
@@ -81,7 +81,8 @@ void small_things(const Stream& stream) {
     ok(cudaEventSynchronize(end.get()));
     ok(cudaEventElapsedTime(&value, start.get(), end.get()));
   };
-  compare({"read a stopwatch", "record, wait, subtract"}, raw_lap, [&] { must(watch.lap()); });
+  compare({"read a stopwatch", "record, wait, subtract"}, raw_lap, [&] { must(watch.elapsed()); });
+  compare({"a stopwatch's lap", "record, wait, subtract"}, raw_lap, [&] { must(watch.lap()); });
 
   compare(
       {"create and drop a Blas", "cublasCreate, destroy"}, [&] { raw_blas(stream); },

@@ -32,6 +32,7 @@ void devices(const Stream& stream) {
   time("enter and leave a device", "get, set, set", switch_and_back, [&] { must(DeviceScope::enter(device)); });
   time(
       "check_last_error", "cudaGetLastError", [] { ok(cudaGetLastError()); }, [] { must(check_last_error("timing")); });
+  time("first_fault", "cudaPeekAtLastError", [] { ok(cudaPeekAtLastError()); }, [] { must(first_fault()); });
 }
 
 void events(const Stream& stream) {
@@ -43,6 +44,11 @@ void events(const Stream& stream) {
   time(
       "poll an event", "cudaEventQuery", [&] { ok(cudaEventQuery(raw_end)); },
       [&] { verify(must(end.is_ready()), "a past event"); });
+  const auto pending = must(stream.download_async(stream.zeros<float>(1)));
+  must(stream.synchronize());
+  time(
+      "poll a download that has arrived", "cudaEventQuery", [&] { ok(cudaEventQuery(raw_end)); },
+      [&] { verify(must(pending.is_ready()), "a past download"); });
   time(
       "make a stream wait for an event", "cudaStreamWaitEvent",
       [&, raw = native(stream)] { ok(cudaStreamWaitEvent(raw, raw_end)); }, [&] { must(stream.wait(end)); });

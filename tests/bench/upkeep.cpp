@@ -27,6 +27,13 @@ void devices(const Stream& stream) {
     compare({"enable_peer_access, once enabled", "cudaDeviceCanAccessPeer", 0}, ask,
             [&] { must(device.enable_peer_access(last)); });
   }
+  const auto raw_stream = [] {
+    cudaStream_t made = nullptr;
+    ok(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking));
+    ok(cudaStreamDestroy(made));
+  };
+  compare({"create a stream, release and destroy it", "create, destroy", 0}, raw_stream,
+          [&] { ok(cudaStreamDestroy(must(another(stream).release(unsafe)))); });
   compare({"device_variable", "cudaGetSymbolAddress", 0}, raw_table, [&] { must(table(device)); });
   verify(must(table(device).and_then([](auto view) { return view.data(unsafe); })) == raw_table(), "a variable");
 }
