@@ -79,6 +79,18 @@ Result<> replicate(const Call& call, const StreamRef& stream, const Plane& to, c
   });
 }
 
+/// A fill that is not left to CUDA. One that fits in a seed is not worth loading a kernel for.
+[[gnu::noinline]] Result<> repeat(const engine::Operation& operation, const Plane& to, const std::byte* value,
+                                  std::size_t period, std::size_t element) noexcept {
+  const std::span repeated(value, period != 0 ? period : element);
+  if ((to.bytes() > seed_bytes || to.height >= memory::many_lines) && kernel_can_repeat(to, repeated.size())) {
+    return engine::submit(operation,
+                          [&](cudaStream_t native) { return fill_by_kernel(operation.call, to, repeated, native); });
+  }
+  GPUOK_TRY(engine::submit_nothing(operation));
+  return replicate(operation.call, operation.stream, to, value, element);
+}
+
 }  // namespace
 
 Result<> fill(const Call& call, const StreamRef& stream, const Layout& to, const void* value) noexcept {
@@ -89,23 +101,15 @@ Result<> fill(const Call& call, const StreamRef& stream, const Layout& to, const
 
   Plane plane = Plane::rows_of(to.by_rows() ? to : to.transposed());
   if (plane.dense()) plane = plane.as_line();
-  static constexpr std::byte zero{};
-  const auto* const bytes = value == nullptr ? &zero : static_cast<const std::byte*>(value);
+  const auto* const bytes = static_cast<const std::byte*>(value);
   const std::size_t period = value == nullptr ? 1 : period_of(bytes, to.element, plane);
-  // CUDA's own fills stop at 4 bytes, and are slow on short lines. A seed is not worth loading a kernel for.
-  const bool beyond_cuda = period == 0 || period > 4;
-  const std::span repeated(bytes, period != 0 ? period : to.element);
-  if (beyond_cuda ? plane.bytes() > seed_bytes && kernel_can_repeat(plane, repeated.size())
-                  : plane.height >= memory::many_lines && plane.width <= core::kib) {
-    return engine::submit(operation,
-                          [&](cudaStream_t native) { return fill_by_kernel(call, plane, repeated, native); });
-  }
-  if (beyond_cuda) {
-    GPUOK_TRY(engine::submit_nothing(operation));
-    return replicate(call, stream, plane, bytes, to.element);
+  // CUDA's own fills stop at 4 bytes, and are slow on short lines.
+  if (period == 0 || period > 4 || (plane.height >= memory::many_lines && plane.width <= core::kib)) [[unlikely]] {
+    constexpr std::byte zero{};
+    return repeat(operation, plane, value == nullptr ? &zero : bytes, period, to.element);
   }
   std::uint32_t pattern = 0;
-  std::memcpy(&pattern, bytes, period);
+  if (value != nullptr) std::memcpy(&pattern, value, period);
   return engine::submit(operation, [&](cudaStream_t native) {
     return set(call, stream.get()->device(), plane, pattern, period, native);
   });

@@ -178,13 +178,18 @@ void factorisations(const Stream& stream, int n, int count) {
   const Pivots pivots = must(w.blas.getrf_batched(w.as));
   ok(cublasSgetrfBatched(w.h, n, w.x, n, rows, status, count));
   std::vector<int> host(exchanges.size());
-  const auto fetch = [&](const int* from, std::size_t size) {
-    return [=, to = host.data()] { ok(cudaMemcpy(to, from, size * sizeof(int), cudaMemcpyDeviceToHost)); };
+  const auto from_zero = [&] {
+    ok(cudaMemcpy(host.data(), rows, exchanges.size_bytes(), cudaMemcpyDeviceToHost));
+    for (int& row : host) --row;
   };
-  compare({"download pivots, " + w.label, "cudaMemcpy"}, fetch(rows, host.size()),
+  compare({"download pivots, " + w.label, "cudaMemcpy, count from 0"}, from_zero,
           [&] { must(pivots.download(stream)); });
-  compare({"check_singular, " + w.label, "cudaMemcpy"}, fetch(status, count),
-          [&] { must(w.blas.check_singular(statuses)); });
+  verify(std::ranges::equal(must(pivots.download(stream)), host), "pivots");
+  const auto search = [&] {
+    ok(cudaMemcpy(host.data(), status, statuses.size_bytes(), cudaMemcpyDeviceToHost));
+    for (const int found : std::span(host).first(statuses.size())) ok(found);
+  };
+  compare({"check_singular, " + w.label, "cudaMemcpy, search"}, search, [&] { must(w.blas.check_singular(statuses)); });
   w.time(
       "getrs_batched", [&] { return cublasSgetrsBatched(w.h, plain, n, n, w.x, n, rows, w.z, n, &verdict, count); },
       [&] { return w.blas.getrs_batched(w.as, pivots, w.cs); });

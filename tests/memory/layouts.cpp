@@ -140,6 +140,10 @@ TEST_CASE("a fill repeats its value over very many short lines") {
   check_fill<Bytes<12>>(4099, 3, 5);
   check_fill<Bytes<17>>(4099, 3, 5);  // Too many words for the kernel.
   check_fill<Bytes<128>>(4099, 1, 2);
+
+  const Stream stream = new_stream();
+  must(stream.filled<std::uint32_t>(4099UL * 20, 1));  // The matrix gets this block.
+  CHECK((contents(stream, stream.zeros<std::uint32_t>(4099, 17)) == std::vector<std::uint32_t>(4099UL * 17)));
 }
 
 TEST_CASE("a fill keeps its value in step along a line that is longer than its grid") {
