@@ -1,4 +1,6 @@
 // BLAS on matrices, and on batches of them.
+#include <numeric>
+
 #include "blas_bench.hpp"
 
 namespace bench {
@@ -180,14 +182,14 @@ void factorisations(const Stream& stream, int n, int count) {
   std::vector<int> host(exchanges.size());
   const auto from_zero = [&] {
     ok(cudaMemcpy(host.data(), rows, exchanges.size_bytes(), cudaMemcpyDeviceToHost));
-    for (int& row : host) --row;
+    std::ranges::transform(host, host.begin(), [](int row) { return row - 1; });
   };
   compare({"download pivots, " + w.label, "cudaMemcpy, count from 0"}, from_zero,
           [&] { must(pivots.download(stream)); });
   verify(std::ranges::equal(must(pivots.download(stream)), host), "pivots");
   const auto search = [&] {
     ok(cudaMemcpy(host.data(), status, statuses.size_bytes(), cudaMemcpyDeviceToHost));
-    for (const int found : std::span(host).first(statuses.size())) ok(found);
+    ok(std::reduce(host.begin(), host.begin() + count, 0, std::bit_or()));
   };
   compare({"check_singular, " + w.label, "cudaMemcpy, search"}, search, [&] { must(w.blas.check_singular(statuses)); });
   w.time(

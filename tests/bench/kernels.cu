@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <gpuok/memory/variable.hpp>
 #include <gpuok/runtime/for_each.cuh>
 #include <gpuok/runtime/mdspan.hpp>
 
@@ -26,8 +25,6 @@ using Packed = cuda::std::mdspan<T, cuda::std::dextents<unsigned, 2>>;
 __global__ void same(Packed<const float> in, Packed<float> out) {
   for (std::size_t i = first(); i < in.size(); i += step()) out.data_handle()[i] = in.data_handle()[i];
 }
-
-__constant__ float constants[16];
 
 unsigned blocks_of_256(std::size_t count) { return static_cast<unsigned>((count + 255) / 256); }
 unsigned blocks_to_set(std::size_t count) { return std::min(blocks_of_256(count), 4096U); }
@@ -71,16 +68,6 @@ void raw_mirror_mdspans(cudaStream_t stream, const float* in, float* out, unsign
 gpuok::Result<> mirror_mdspans(const gpuok::Stream& stream, gpuok::MatrixView<const float> in,
                                gpuok::MatrixView<float> out) {
   return stream.launch(same, {4, 256}, in, out);
-}
-
-float* raw_table() {
-  void* address = nullptr;
-  cudaGetSymbolAddress(&address, constants);
-  return static_cast<float*>(address);
-}
-
-gpuok::Result<gpuok::DeviceSpan<float>> table(gpuok::Device device) {
-  return gpuok::device_variable(device, constants);
 }
 
 void raw_add(cudaStream_t stream, unsigned blocks, unsigned threads, const float* a, const float* b, float* out,

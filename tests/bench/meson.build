@@ -21,6 +21,7 @@ bench_sources = files(
   'runtime.cpp',
   'transfers.cpp',
   'upkeep.cpp',
+  'variable.cu',
 )
 
 release = kernel_options + 'b_ndebug=true'
