@@ -35,19 +35,19 @@ void buffers(const Stream& stream, std::size_t count) {
     must(stream.copy(source, pinned));
     must(pinned.read());
   });
-  const auto by_memcpy = [&](const float* first, float* to) { return [=] { std::copy_n(first, count, to); }; };
-  compare({"copy " + size + " of ordinary to pinned memory", "memcpy", 0}, by_memcpy(values.data(), landing),
-          [&] { must(stream.copy(values, pinned)); });
-  compare({"copy " + size + " of pinned to ordinary memory", "memcpy", 0}, by_memcpy(landing, back.data()),
+  auto deliver = [&] { std::ranges::copy_n(landing, std::ssize(back), back.data()); };
+  compare(
+      {"copy " + size + " of ordinary to pinned memory", "memcpy", 0}, [&] { std::ranges::copy(values, landing); },
+      [&] { must(stream.copy(values, pinned)); });
+  compare({"copy " + size + " of pinned to ordinary memory", "memcpy", 0}, deliver,
           [&] { must(stream.copy(pinned, back)); });
   verify(back == values, "a round trip through pinned memory");
-  const auto to_host = [&] { to_pinned(), std::ranges::copy_n(landing, std::ssize(back), back.data()); };
+  const auto to_host = [&] { to_pinned(), deliver(); };
   compare({"download_async " + size + " and wait", "pinned copy, memcpy"}, to_host,
           [&] { must(must(stream.download_async(source)).wait()); });
-  std::function<void()> deliver = [&] { std::ranges::copy_n(landing, std::ssize(back), back.data()); };
   const auto call_back = [&] {
     ok(cudaMemcpyAsync(landing, from, bytes, cudaMemcpyDefault, raw));
-    ok(cudaLaunchHostFunc(raw, [](void* function) { (*static_cast<std::function<void()>*>(function))(); }, &deliver));
+    ok(cudaLaunchHostFunc(raw, [](void* function) { (*static_cast<decltype(deliver)*>(function))(); }, &deliver));
     ok(cudaStreamSynchronize(raw));
   };
   compare({"download_async " + size + ", then a callback", "copy, cudaLaunchHostFunc", 0}, call_back, [&] {
@@ -59,7 +59,7 @@ void buffers(const Stream& stream, std::size_t count) {
     ok(cudaMemcpyAsync(landing, from, bytes, cudaMemcpyDefault, raw));
     ok(cudaEventRecord(arrived.get(), raw));
     ok(cudaEventSynchronize(arrived.get()));
-    std::ranges::copy_n(landing, std::ssize(back), back.data());
+    deliver();
   });
   verify(std::ranges::equal(must(must(stream.download_async(moving)).wait()), values), "a resized clone");
 }

@@ -19,6 +19,12 @@ auto* pointer(Owner& owner) {
 
 inline gpuok::Stream another(const gpuok::Stream& stream) { return must(gpuok::Stream::create(stream.device())); }
 
+inline void create_and_destroy_stream() {
+  cudaStream_t made = nullptr;
+  ok(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking));
+  ok(cudaStreamDestroy(made));
+}
+
 using RawEvent = std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)>;
 
 inline RawEvent raw_event(unsigned flags = cudaEventDisableTiming) {
@@ -29,15 +35,21 @@ inline RawEvent raw_event(unsigned flags = cudaEventDisableTiming) {
 
 using RawGraph = std::unique_ptr<CUgraphExec_st, cudaError_t (*)(cudaGraphExec_t)>;
 
+using RawNodes = std::unique_ptr<CUgraph_st, cudaError_t (*)(cudaGraph_t)>;
+
 /// What `work` queues on the stream, captured by hand.
-inline RawGraph capture(cudaStream_t stream, const std::function<void()>& work) {
+inline RawNodes capture_nodes(cudaStream_t stream, const std::function<void()>& work) {
   cudaGraph_t graph = nullptr;
-  cudaGraphExec_t executable = nullptr;
   ok(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
   work();
   ok(cudaStreamEndCapture(stream, &graph));
-  ok(cudaGraphInstantiate(&executable, graph, 0));
-  ok(cudaGraphDestroy(graph));
+  return {graph, cudaGraphDestroy};
+}
+
+/// The same, ready to launch.
+inline RawGraph capture(cudaStream_t stream, const std::function<void()>& work) {
+  cudaGraphExec_t executable = nullptr;
+  ok(cudaGraphInstantiate(&executable, capture_nodes(stream, work).get(), 0));
   return {executable, cudaGraphExecDestroy};
 }
 

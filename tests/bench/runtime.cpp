@@ -145,14 +145,7 @@ void waits(const Stream& stream) {
   compare(
       {"poll an idle stream", "cudaStreamQuery", 0}, [&] { ok(cudaStreamQuery(raw)); },
       [&] { must(stream.is_ready()); });
-  compare(
-      {"create and drop a stream", "create, destroy"},
-      [] {
-        cudaStream_t made = nullptr;
-        ok(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking));
-        ok(cudaStreamDestroy(made));
-      },
-      [&] { another(stream); });
+  compare({"create and drop a stream", "create, destroy"}, create_and_destroy_stream, [&] { another(stream); });
   std::atomic<int> called{0};
   compare(
       {"callback and wait", "cudaLaunchHostFunc", 0},

@@ -27,12 +27,7 @@ void devices(const Stream& stream) {
     compare({"enable_peer_access, once enabled", "cudaDeviceCanAccessPeer", 0}, ask,
             [&] { must(device.enable_peer_access(last)); });
   }
-  const auto raw_stream = [] {
-    cudaStream_t made = nullptr;
-    ok(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking));
-    ok(cudaStreamDestroy(made));
-  };
-  compare({"create a stream, release and destroy it", "create, destroy", 0}, raw_stream,
+  compare({"create a stream, release and destroy it", "create, destroy", 0}, create_and_destroy_stream,
           [&] { ok(cudaStreamDestroy(must(another(stream).release(unsafe)))); });
   compare({"device_variable", "cudaGetSymbolAddress", 0}, raw_table, [&] { must(table(device)); });
   verify(must(table(device).and_then([](auto view) { return view.data(unsafe); })) == raw_table(), "a variable");
@@ -84,15 +79,13 @@ void debugging(const Stream& stream) {
     for (int i = 0; i < length; ++i) GPUOK_TRY(launch());
     return {};
   }));
-  cudaGraph_t by_hand = nullptr;
-  ok(cudaStreamBeginCapture(on, cudaStreamCaptureModeThreadLocal));
-  for (int i = 0; i < length; ++i) raw();
-  ok(cudaStreamEndCapture(on, &by_hand));
+  const RawNodes by_hand = capture_nodes(on, [&] {
+    for (int i = 0; i < length; ++i) raw();
+  });
   compare(
       {"graphviz of 100 kernels", "cudaGraphDebugDotPrint", 0},
-      [&] { ok(cudaGraphDebugDotPrint(by_hand, "/dev/null", 0)); },
+      [&] { ok(cudaGraphDebugDotPrint(by_hand.get(), "/dev/null", 0)); },
       [&] { verify(!must(graph.graphviz()).empty(), "a drawing"); });
-  ok(cudaGraphDestroy(by_hand));
 }
 
 const Group group("upkeep", [](const Stream& stream) {
